@@ -1,0 +1,161 @@
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.special import ndtr, ndtri
+
+from evalcore.backend import Array, Key, Shape
+from evalcore_jax import random, special
+
+T = TypeVar("T")
+
+FLOAT_LANES = 256
+
+_compile = cache(jax.jit)
+_probe = jax.jit(lambda: 0)  # returns a tracer exactly while a program is being staged
+_key = jax.jit(jax.random.key)
+_identity = jax.jit(lambda tree: tree)  # moves many small arrays quicker than `device_put`
+
+
+@cache
+def memory_budget() -> int:
+    """How many numbers one step of a loop may hold: what suits a cache, or a share of a card."""
+    memory = jax.local_devices()[0].memory_stats()
+    return int(memory["bytes_limit"]) // 256 if memory else 2**18
+
+
+def _batches(count: int, size: int) -> tuple[int, int]:
+    """Equal batches, so that the loop's body compiles once."""
+    batches = -(-count // max(1, memory_budget() // size))
+    return batches, -(-count // batches)
+
+
+class JaxBackend:
+    """Computes in JAX's default precision and changes no global setting."""
+
+    xp: Any = jnp
+
+    @property
+    def floating(self) -> Any:
+        return jax.dtypes.canonicalize_dtype(np.float64)
+
+    @property
+    def integer(self) -> Any:
+        return jax.dtypes.canonicalize_dtype(np.int64)
+
+    def asarray(self, x: Any) -> Array:
+        return jnp.asarray(x)
+
+    def export(self, result: T) -> T:
+        return cast(T, _identity(result))
+
+    def is_traced(self, *values: Any) -> bool:
+        return any(isinstance(value, jax.core.Tracer) for value in (*values, _probe()))
+
+    def on_host(self, x: Array) -> bool:
+        return all(device.platform == "cpu" for device in x.devices())
+
+    def compile(self, function: Callable[..., T]) -> Callable[..., T]:
+        return cast(Callable[..., T], _compile(function))
+
+    def map(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+        batches, width = _batches(count, size)
+        if width == 1:
+            return jax.lax.map(function, jnp.arange(count))
+        indices = jnp.minimum(jnp.arange(batches * width), count - 1).reshape(batches, width)
+        stacked = jax.lax.map(jax.vmap(function), indices)
+        return stacked.reshape(-1, *stacked.shape[2:])[:count]
+
+    def accumulate(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+        batches, width = _batches(count, size)
+
+        def term(i: Array) -> Array:
+            return jnp.where(i < count, function(jnp.minimum(i, count - 1)), 0)
+
+        def add(total: Array, indices: Array) -> tuple[Array, None]:
+            return total + jnp.sum(jax.vmap(term)(indices), axis=0), None
+
+        zero = jnp.zeros_like(jax.eval_shape(function, 0))
+        return jax.lax.scan(add, zero, jnp.arange(batches * width).reshape(batches, width))[0]
+
+    def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
+        try:
+            return jax.vmap(lambda x: jnp.asarray(function(x), float), 1, -1)(columns)
+        except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
+            raise TypeError(
+                "JAX cannot trace the metric's function: write it with jax.numpy, or pass "
+                'backend="numpy"'
+            ) from error
+
+    def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
+        return cast(T, jax.lax.fori_loop(0, count, lambda _, value: step(value), state))
+
+    def cond(self, condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
+        if isinstance(condition, jax.core.Tracer):
+            return cast(T, jax.lax.cond(condition, if_true, if_false))
+        return if_true() if condition else if_false()
+
+    def key(self, rng: Any) -> Key:
+        if isinstance(rng, int | np.integer) and rng >= 0:
+            if rng < 2**31:
+                return _key(rng)
+            return _key(np.random.SeedSequence(int(rng)).generate_state(1)[0])
+        if isinstance(rng, jax.Array):
+            if jnp.issubdtype(rng.dtype, jax.dtypes.prng_key) and rng.shape == ():
+                return rng
+            if jnp.issubdtype(rng.dtype, jnp.integer) and rng.shape in ((), (2,)):
+                return jax.random.wrap_key_data(rng) if rng.shape else _key(rng)
+        raise TypeError(f"rng must be an integer from 0 up, or one JAX key; got {rng!r}")
+
+    def fold(self, key: Key, index: Array) -> Key:
+        return jax.random.fold_in(key, index)
+
+    def permutations(self, key: Key, count: int, n: int) -> Array:
+        rows = jnp.broadcast_to(jnp.arange(n), (count, n))
+        return jax.random.permutation(key, rows, axis=1, independent=True)
+
+    def gamma(self, key: Key, concentration: Array | None, shape: Shape) -> Array:
+        if concentration is None:
+            return jax.random.exponential(key, shape)
+        draws = jax.random.gamma(key, jnp.maximum(concentration, 1e-3), shape)
+        return jnp.where(concentration > 0, draws, 0)
+
+    def bincount(self, ids: Array, count: int) -> Array:
+        return jnp.zeros(count, int).at[ids].add(1, wrap_negative_indices=False)
+
+    def segment_sum(self, values: Array, ids: Array, count: int) -> Array:
+        # One float32 running total stalls at 2^24 addends, so long segments use several.
+        n = ids.shape[0]
+        lanes = max(1, min(n // (8 * count), n // FLOAT_LANES))
+        sums = jnp.zeros((*values.shape[:-1], count * lanes), values.dtype)
+        sums = sums.at[..., ids * lanes + jnp.arange(n) % lanes].add(values)
+        return sums.reshape(*values.shape[:-1], count, lanes).sum(axis=-1)
+
+    def sparse_matmul(
+        self, values: Array, rows: Array, columns: Array, height: int, dense: Array
+    ) -> Array:
+        products = values[:, None] * dense.at[columns].get(mode="promise_in_bounds")
+        return jax.ops.segment_sum(products, rows, height, mode="promise_in_bounds")
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        return jnp.matmul(a, b, precision="highest")
+
+    def windows(self, x: Array, starts: Array, width: int) -> Array:
+        return jax.vmap(lambda start: jax.lax.dynamic_slice_in_dim(x, start, width))(starts)
+
+    integers = staticmethod(random.integers)
+    bytes = staticmethod(random.uniform_bytes)
+    scramble = staticmethod(random.scramble)
+    poisson = staticmethod(random.poisson)
+    multinomial = staticmethod(random.multinomial)
+    normal_cdf = staticmethod(ndtr)
+    normal_quantile = staticmethod(ndtri)
+    t_cdf = staticmethod(special.t_cdf)
+    t_quantile = staticmethod(special.t_quantile)
+    beta_cdf = staticmethod(special.beta_cdf)
+    beta_quantile = staticmethod(special.beta_quantile)
+    gamma_tail = staticmethod(special.gamma_tail)
+    gamma_quantile = staticmethod(special.gamma_quantile)

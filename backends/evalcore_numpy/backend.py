@@ -1,0 +1,148 @@
+from collections.abc import Callable
+from dataclasses import fields, replace
+from math import prod
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
+
+from evalcore.backend import Array, Key, Record, Shape
+
+T = TypeVar("T")
+
+SCRAMBLE_SEED = 0x5C2A_3B1E  # unlike the small seeds with which users shuffle their own data
+
+
+def _generator(key: Key) -> np.random.Generator:
+    seed, *path = key
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=path)))
+
+
+def _elementwise(function: Callable[..., Any]) -> Callable[..., Array]:
+    def method(self: "NumpyBackend", *arguments: Array) -> Array:
+        return self.asarray(function(*map(np.asarray, arguments)))
+
+    return method
+
+
+class NumpyBackend:
+    """Serves NumPy, and any array API namespace `xp` whose arrays NumPy can view."""
+
+    def __init__(self, xp: Any = np) -> None:
+        self.xp = xp
+        self.floating = xp.float64
+        self.integer = xp.int64
+
+    def asarray(self, x: Any) -> Array:
+        return self.xp.asarray(np.asarray(x))
+
+    def export(self, result: T) -> T:
+        if not isinstance(result, Record):
+            return cast(T, None if result is None else self.asarray(result)[()])
+        record: Any = result
+        leaves = [field.name for field in fields(record) if not field.metadata.get("static")]
+        return cast(T, replace(record, **{k: self.export(getattr(record, k)) for k in leaves}))
+
+    def is_traced(self, *values: Any) -> bool:
+        return False
+
+    def on_host(self, x: Array) -> bool:
+        return self.xp is np
+
+    def compile(self, function: Callable[..., T]) -> Callable[..., T]:
+        return function
+
+    def map(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+        return self.xp.stack([function(i) for i in range(count)])
+
+    def accumulate(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+        return sum(function(i) for i in range(count))
+
+    def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
+        arguments = np.ascontiguousarray(np.asarray(columns).T)
+        # A resample on which the function divides by zero is counted as undefined.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = [np.asarray(function(self.xp.asarray(row))) for row in arguments]
+        return self.asarray(np.moveaxis(np.array(values, dtype=np.float64), 0, -1))
+
+    def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
+        for _ in range(count):
+            state = step(state)
+        return state
+
+    def cond(self, condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
+        return if_true() if condition else if_false()
+
+    def key(self, rng: Any) -> Key:
+        if not isinstance(rng, int | np.integer) or rng < 0:
+            raise TypeError(f"rng must be an integer from 0 up, or on JAX a key; got {rng!r}")
+        return (int(rng),)
+
+    def fold(self, key: Key, index: Array) -> Key:
+        return (*key, int(index))
+
+    def integers(self, key: Key, high: Array, shape: Shape) -> Array:
+        bounds, generator = np.asarray(high), _generator(key)
+        if bounds.ndim == 0:
+            return self.asarray(generator.integers(bounds, size=shape))
+        # Several times quicker than `integers` with an array of bounds.
+        return self.asarray((generator.random(shape) * bounds).astype(np.int64))
+
+    def bytes(self, key: Key, shape: Shape) -> Array:
+        words = _generator(key).bit_generator.random_raw(-(-prod(shape) // 8))
+        return self.asarray(words.view(np.uint8)[: prod(shape)].reshape(shape))
+
+    def permutations(self, key: Key, count: int, n: int) -> Array:
+        rows = np.tile(np.arange(n), (count, 1))
+        return self.asarray(_generator(key).permuted(rows, axis=1, out=rows))
+
+    def scramble(self, n: int) -> Array:
+        return self.asarray(_generator((SCRAMBLE_SEED,)).permutation(n))
+
+    def gamma(self, key: Key, concentration: Array | None, shape: Shape) -> Array:
+        if concentration is None:
+            return self.asarray(_generator(key).standard_exponential(shape))
+        return self.asarray(_generator(key).standard_gamma(np.asarray(concentration), shape))
+
+    def poisson(self, key: Key, rate: Array | None, shape: Shape) -> Array:
+        return self.asarray(_generator(key).poisson(np.asarray(1 if rate is None else rate), shape))
+
+    def multinomial(self, key: Key, n: Array, odds: Array, draws: int) -> Array:
+        weights = np.asarray(odds)
+        shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+        counts = _generator(key).multinomial(np.asarray(n), shares, (draws, len(shares)))
+        return self.asarray(np.moveaxis(counts, 0, -1))
+
+    def bincount(self, ids: Array, count: int) -> Array:
+        return self.asarray(np.bincount(np.asarray(ids), minlength=count))
+
+    def segment_sum(self, values: Array, ids: Array, count: int) -> Array:
+        addends, index = np.asarray(values), np.asarray(ids)
+        sums = np.zeros((*addends.shape[:-1], count), addends.dtype)
+        for row in np.ndindex(addends.shape[:-1]):
+            np.add.at(sums[row], index, addends[row])
+        return self.asarray(sums)
+
+    def sparse_matmul(
+        self, values: Array, rows: Array, columns: Array, height: int, dense: Array
+    ) -> Array:
+        from scipy.sparse import coo_array  # slow to import, and most calls never need it
+
+        entries = np.asarray(values), (np.asarray(rows), np.asarray(columns))
+        return self.asarray(coo_array(entries, shape=(height, dense.shape[0])) @ np.asarray(dense))
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        return a @ b
+
+    def windows(self, x: Array, starts: Array, width: int) -> Array:
+        return self.asarray(sliding_window_view(np.asarray(x), width)[np.asarray(starts)])
+
+    normal_cdf = _elementwise(special.ndtr)
+    normal_quantile = _elementwise(special.ndtri)
+    t_cdf = _elementwise(special.stdtr)
+    t_quantile = _elementwise(special.stdtrit)
+    beta_cdf = _elementwise(special.betainc)
+    beta_quantile = _elementwise(special.betaincinv)
+    gamma_tail = _elementwise(special.gammaincc)
+    gamma_quantile = _elementwise(special.gammaincinv)

@@ -1,0 +1,1 @@
+"""The questions that users ask, and the place where defaults are chosen."""

@@ -1,0 +1,102 @@
+"""Is A better than B?"""
+
+from dataclasses import replace
+from math import inf
+from typing import Any, Literal
+
+from evalcore import metrics
+from evalcore.assess.defaults import default
+from evalcore.assess.estimate import finish, interval_named
+from evalcore.assess.evidence import Evidence, Study, difference
+from evalcore.assess.fit import Wanted
+from evalcore.assess.paired_tests import TESTS, default_test
+from evalcore.assess.verdict import conclude, tail_grid
+from evalcore.inputs.design import Keywords
+from evalcore.inputs.options import Alternative, check_between, check_choice
+from evalcore.metrics import Metric, MetricLike
+from evalcore.results import Comparison
+
+
+def compare(
+    metric: MetricLike,
+    *data: Any,
+    method: str | None = None,
+    test: str | None = None,
+    level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    higher_is_better: bool | None = None,
+    margin: float | None = None,
+    names: tuple[str, str] = ("A", "B"),
+    mask: Any = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    over: Literal["rows", "groups"] = "rows",
+    resamples: int = 10_000,
+    rng: Any = 0,
+    backend: str | None = None,
+) -> Comparison:
+    """Two models on the same rows. The last two arrays of `data` are A's and B's.
+
+    The options that `estimate` has mean the same here.
+
+    Args:
+        method: The interval of the difference, by name.
+        test: The test, by name.
+        alternative: "greater" tests only whether A − B is above zero, and "less" below.
+        higher_is_better: The direction of a metric that has none of its own.
+        margin: Also ask whether A is no worse than B by this much, and whether they are
+            within it of each other.
+        names: What to call the two in print.
+
+    >>> truth, a, b = [1] * 100, [1] * 80 + [0] * 20, [1] * 70 + [0] * 30
+    >>> compare("accuracy", truth, a, b)
+    accuracy, n = 100
+      A           0.800 (95% CI 0.711 to 0.867; wilson)
+      B           0.700 (95% CI 0.604 to 0.781; wilson)
+      difference  0.100 (95% CI 0.055 to 0.174; tango)
+    A is better than B (p = 0.000977, mcnemar_mid_p).
+    """
+    wanted, interval, definition = (
+        Wanted(level, alternative),
+        interval_named(method),
+        metrics.get(metric),
+    )
+    if test is not None:
+        check_choice(test, "test", TESTS)
+    direction = direction_of(definition, higher_is_better, margin)
+    keywords = Keywords(mask, weights, groups, strata, over)
+    door = definition.door(data, (*keywords, rng), backend)
+    tails = tail_grid(door, wanted)
+    study = Study(door, definition.rows(door, data, keywords, models=2), resamples, rng)
+    study.require_one_value()
+    evidence = Evidence(study, tails, difference)
+    fit = interval(evidence).held(evidence.value, evidence.bounds)
+    tested = (default_test if test is None else TESTS[test])(evidence, alternative)
+
+    each, two_sided = default if method == "tango" else interval, Wanted(level, "two-sided")
+    sides = [replace(evidence.of_model(i), tails=tail_grid(door, two_sided)[:1]) for i in (0, 1)]
+    a, b = (finish(side, each(side), two_sided) for side in sides)
+    result = conclude(
+        (a, b, finish(evidence, fit, wanted)), fit, tails, tested, wanted, direction, margin
+    )
+    return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))
+
+
+def direction_of(
+    metric: Metric, higher_is_better: bool | None, margin: float | None
+) -> bool | None:
+    if higher_is_better not in (None, True, False):
+        raise TypeError(f"higher_is_better must be True or False, got {higher_is_better!r}")
+    direction = metric.higher_is_better if higher_is_better is None else bool(higher_is_better)
+    if margin is not None:
+        check_between(margin, "margin", 0, inf)
+        if direction is None:
+            raise ValueError(f"{metric.name} has no direction; margin= needs higher_is_better=")
+    return direction
+
+
+def two_names(names: Any) -> tuple[str, str]:
+    if isinstance(names, str) or len(names) != 2:
+        raise ValueError(f"names must be a pair, for A and B, got {names!r}")
+    return str(names[0]), str(names[1])

@@ -1,0 +1,204 @@
+"""The interval that each kind of metric gets when the user names none.
+
+`bench/validity.py` measures these choices, and `docs/methods.md` gives the reasons.
+"""
+
+from dataclasses import replace
+from functools import partial
+from math import inf
+
+from evalcore.arrays import as_float, clip, ratio
+from evalcore.assess import methods
+from evalcore.assess.evidence import Evidence
+from evalcore.assess.fit import Fit, choose, fitted
+from evalcore.assess.methods import draws_of, unlinked
+from evalcore.assess.resampled import resampled
+from evalcore.backend import Array
+from evalcore.intervals import moments, proportions, replicates
+from evalcore.intervals.proportions import critical
+from evalcore.metrics.calibration import CalibrationError
+from evalcore.metrics.confusion import Confusion
+from evalcore.metrics.custom import Function
+from evalcore.metrics.means import Mean, RSquared
+from evalcore.metrics.ranking import Median, Ranking, RocAuc
+from evalcore.metrics.table import Dense
+from evalcore.resampling.summaries import spread_of
+from evalcore.results.codes import Method, Note
+
+SPARSE_SKEWNESS = 1 / 3
+"""A mean is this skewed when about a dozen rows carry its variation."""
+
+FEW_PER_CLASS = 30
+FEW_DF = 5
+
+
+def default(evidence: Evidence) -> Fit:
+    fit = _of_difference(evidence) if evidence.paired else _of_model(evidence)
+    if evidence.design.uniform:
+        return fit
+    alone = ~evidence.influence.complete[:, None]
+    fit = fit.widened(evidence.bounds, alone).noting(Note.ONE_UNIT_DECIDES, alone)
+    return fit.noting(Note.FEW_UNITS, evidence.study.df < FEW_DF)
+
+
+def _of_model(evidence: Evidence) -> Fit:
+    match evidence.metric:
+        case Mean():
+            return unlinked(_of_mean)(evidence)
+        case RocAuc() if evidence.design.uniform and evidence.study.rows.classes == 2:
+            return _of_auc(evidence)
+        case Confusion() | Ranking():
+            return _jackknife_wilson(evidence)
+        case RSquared():
+            return _log_jackknife(evidence)
+        case Median():
+            return _order_statistics(evidence)
+        case CalibrationError():
+            return _gap_bootstrap(evidence)
+        case Function():
+            return _widened_bca(evidence)
+    return _skew_t(evidence)
+
+
+def _of_difference(evidence: Evidence) -> Fit:
+    match evidence.metric:
+        case Mean() as mean if mean.counts_by_truth:
+            paired = methods.has_paired_outcomes(evidence)
+            return choose(paired, lambda: methods.tango(evidence), lambda: _skew_t(evidence))
+        case Mean() | Confusion():
+            return methods.mover(evidence, _of_model, slack=evidence.step**2)
+        case Ranking() | RSquared() | CalibrationError():
+            return methods.mover(evidence, _of_model)
+        case Median() | Function():
+            return _widened_bca(evidence)
+    return _skew_t(evidence)
+
+
+def _of_mean(evidence: Evidence) -> Fit:
+    proportion = _wilson if evidence.design.uniform else _korn_graubard
+    return choose(evidence.is_proportion, lambda: proportion(evidence), lambda: _skew_t(evidence))
+
+
+def _wilson(evidence: Evidence) -> Fit:
+    successes, trials = methods.binomial(evidence)
+    rarer = evidence.xp.minimum(successes, trials - successes)
+    return choose(
+        (rarer >= 1) & (rarer <= 2 + as_float(trials > 50)),
+        partial(methods.of_counts, proportions.modified_wilson, Method.MODIFIED_WILSON, evidence),
+        partial(methods.of_counts, proportions.wilson, Method.WILSON, evidence),
+    )
+
+
+def _effective_size(share: Array, error: Array, step: Array, pseudo: float) -> Array:
+    """The binomial n with this variance, after `pseudo` more entries that each move it by `step`."""
+    return (share * (1 - share) + pseudo * step) / (error**2 + pseudo * step**2)
+
+
+def _korn_graubard(evidence: Evidence) -> Fit:
+    share, tails = evidence.value, evidence.tails
+    size = _effective_size(share, evidence.std_error, evidence.step, 1.0)
+    size = size * ratio(critical(tails), critical(tails, evidence.study.df), 1.0) ** 2
+    ends = proportions.clopper_pearson(share * size, size, tails)
+    return fitted(ends, evidence.std_error, Method.KORN_GRAUBARD)
+
+
+def _jackknife_wilson(evidence: Evidence) -> Fit:
+    """Wilson's interval around the bias-corrected value, for the n that the jackknife implies."""
+    (low, high), error = evidence.bounds, evidence.std_error
+    span, z = high - low, critical(evidence.tails, evidence.study.df)
+    share = clip((evidence.value - evidence.influence.bias[:, None] - low) / span, 0.0, 1.0)
+    size = _effective_size((evidence.value - low) / span, error / span, evidence.step, 1.0)
+    ends = proportions.score_ends(share * size, size, z)
+    return fitted((low + span * ends[0], low + span * ends[1]), error, Method.JACKKNIFE_WILSON)
+
+
+def _skew_t(evidence: Evidence) -> Fit:
+    """For a bounded metric whose variation rests on a few rows, allow for unseen ones too."""
+    xp, value, bounds = evidence.xp, evidence.value, evidence.range
+    fit = methods.skew_t(evidence).held(value, bounds)
+    sparse = (xp.abs(evidence.skewness) > SPARSE_SKEWNESS) | (evidence.std_error == 0)
+    wide = fit.widened(
+        moments.unseen_rows(value, 1 / evidence.step, bounds, evidence.tails), sparse
+    )
+    return wide.noting(Note.UNSEEN_ROWS, (wide.low < fit.low) | (wide.high > fit.high))
+
+
+def _of_auc(evidence: Evidence) -> Fit:
+    xp, area, error, tails = evidence.xp, evidence.value, evidence.std_error, evidence.tails
+    negatives, positives = xp.unstack(xp.sum(xp.reshape(evidence.total, (2, -1)), axis=1))
+    return choose(
+        (xp.minimum(negatives, positives) < FEW_PER_CLASS) | (error == 0),
+        lambda: fitted(moments.newcombe(area, positives, negatives, tails), error, Method.NEWCOMBE),
+        lambda: fitted(moments.logit_normal(area, error, tails), error, Method.LOGIT_DELONG),
+    )
+
+
+def _log_jackknife(evidence: Evidence) -> Fit:
+    """R² is one minus a ratio of variances, whose logarithm is close to normal."""
+    left, error = 1 - evidence.value, evidence.std_error
+    low, high = moments.log_normal(left, error, evidence.tails, evidence.study.df)
+    fit = fitted((1 - high, 1 - low), error, Method.LOG_JACKKNIFE)
+    return fit.widened((-inf, 1.0), left == 0).noting(Note.NO_VARIATION, left == 0)
+
+
+def _order_statistics(evidence: Evidence) -> Fit:
+    """Woodruff's interval: that of the share below the median, read off the sorted values."""
+    xp, study, (values, shift) = evidence.xp, evidence.study, evidence.context
+    below = xp.cumulative_sum(evidence.total)
+    tails = xp.concat([evidence.tails, xp.asarray([0.025])])  # the last gives the standard error
+    reach = critical(tails) * xp.sqrt(below[-1] * study.crowding) / 2
+    if not evidence.design.uniform:
+        signs = xp.sign(values - evidence.centred[0, 0]) / 2
+        mass = evidence.design.mass
+        pulls = study.sample.tables[evidence.model].project(signs)
+        pulls = pulls - mass * xp.sum(pulls) / below[-1]
+        error = Dense(ratio(pulls, 1 - mass / below[-1], 0.0)[None, :]).spread()[0]
+        reach = xp.maximum(reach, critical(tails, study.df) * error)
+    ranks = below[-1] / 2 - reach - 0.5, below[-1] / 2 + reach + 0.5
+    low, high = (
+        shift
+        + xp.take(values, xp.minimum(xp.searchsorted(below, rank, side=side), values.shape[0] - 1))
+        for rank, side in zip(ranks, ("left", "right"), strict=True)
+    )
+    error = (high[-1] - low[-1]) / (2 * critical(tails[-1]))
+    low, high = xp.where(ranks[0] > 0, low, -inf), xp.where(ranks[0] > 0, high, inf)
+    return fitted((low[None, :-1], high[None, :-1]), error, Method.ORDER_STATISTICS)
+
+
+def _expanded_tails(evidence: Evidence) -> Array:
+    """Hesterberg's (2015) tails, with which normal replicates give the t interval."""
+    df = evidence.study.df
+    z = critical(evidence.tails, df) * evidence.xp.sqrt(1 + 1 / df)
+    return evidence.xp.maximum(evidence.study.door.home.normal_cdf(-z), 1e-30)
+
+
+def _gap_bootstrap(evidence: Evidence) -> Fit:
+    """Noise alone makes each bin's gap look large, so the lower end takes all of it off."""
+    xp, metric = evidence.xp, evidence.metric
+    assert isinstance(metric, CalibrationError)
+    gaps = replace(evidence, study=evidence.study.with_metric(replace(metric, signed=True)))
+    gaps = gaps.of_model(evidence.model)
+    noise, tails = gaps.replicates - gaps.centred, _expanded_tails(evidence)
+    signed = xp.sum(xp.sign(gaps.centred) * noise, axis=0, keepdims=True)
+    _, most = replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)
+    _, above = replicates.percentile(signed, tails)
+    fit = fitted(
+        (evidence.value - most, evidence.value + above),
+        spread_of(signed)[:, None],
+        Method.GAP_BOOTSTRAP,
+    )
+    return fit.widened(
+        moments.unseen_rows(evidence.value, 1 / evidence.step, evidence.range, evidence.tails)
+    )
+
+
+def _widened_bca(evidence: Evidence) -> Fit:
+    """BCa is too narrow in small samples, so it also covers the skew-corrected t interval."""
+    xp, df = evidence.xp, evidence.study.df
+    fit = resampled(draws_of(evidence), "bca", evidence.tails)
+    error = fit.std_error * xp.sqrt(1 + 1 / df)
+    skewness = 6 * draws_of(evidence).acceleration()
+    fit = fit.widened(moments.skew_t(evidence.value, error, skewness, df, evidence.tails))
+    return fit._replace(
+        method=xp.where(fit.method == int(Method.BCA), int(Method.WIDENED_BCA), fit.method)
+    )

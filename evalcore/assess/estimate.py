@@ -1,0 +1,69 @@
+"""How good is this model?"""
+
+from typing import Any, Literal
+
+from evalcore import metrics
+from evalcore.assess.defaults import default
+from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.fit import Fit, Wanted
+from evalcore.assess.methods import INTERVALS, Interval
+from evalcore.inputs.design import Keywords
+from evalcore.inputs.options import Alternative, check_choice, tail_of
+from evalcore.metrics import MetricLike
+from evalcore.results import Estimate
+
+
+def estimate(
+    metric: MetricLike,
+    *data: Any,
+    method: str | None = None,
+    level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    mask: Any = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    over: Literal["rows", "groups"] = "rows",
+    resamples: int = 10_000,
+    rng: Any = 0,
+    backend: str | None = None,
+) -> Estimate:
+    """A metric's value on `data`, with an interval that holds its `level`.
+
+    Args:
+        metric: A name, a `Metric`, or a function of the arrays in `data`.
+        data: The metric's arrays, such as the truth and a prediction. Axis 0 is the row.
+        method: An interval by name. The default suits the metric and the data.
+        alternative: "greater" gives a lower bound alone, and "less" an upper one.
+        mask: False where an entry is absent.
+        weights: Each row's importance; their scale does not matter.
+        groups: Ids of rows that are not independent, such as one patient's.
+        strata: Ids of parts of the data whose sizes were fixed in advance.
+        over: "groups" gives each group the same weight, however many rows it has.
+        resamples: For the methods that resample.
+        rng: An integer or a JAX key.
+        backend: "numpy" or "jax". The default follows the arrays.
+
+    >>> estimate("accuracy", [1] * 40, [1] * 40)
+    accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
+    """
+    wanted, interval = Wanted(level, alternative), interval_named(method)
+    tail, definition = tail_of(*wanted), metrics.get(metric)
+    keywords = Keywords(mask, weights, groups, strata, over)
+    door = definition.door(data, (*keywords, rng), backend)
+    study = Study(door, definition.rows(door, data, keywords), resamples, rng)
+    evidence = Evidence(study, door.xp.asarray([tail]))
+    return door.engine.export(finish(evidence, interval(evidence), wanted).voided(door.valid))
+
+
+def interval_named(method: str | None) -> Interval:
+    if method is None:
+        return default
+    check_choice(method, "method", INTERVALS)
+    return INTERVALS[method]
+
+
+def finish(evidence: Evidence, fit: Fit, wanted: Wanted) -> Estimate:
+    name = f"difference in {evidence.metric.name}" if evidence.paired else evidence.metric.name
+    rows, shape = evidence.design.rows, evidence.study.sample.shape
+    return wanted.estimate(fit, evidence.value, rows, name, evidence.range, shape)

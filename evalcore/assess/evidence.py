@@ -1,0 +1,208 @@
+"""What one call knows about its models, each part worked out at most once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import nan, prod
+from typing import Any
+
+from evalcore.arrays import as_float, clip, ratio
+from evalcore.backend import Array
+from evalcore.inputs.design import Design
+from evalcore.inputs.door import Door
+from evalcore.inputs.options import check_resamples
+from evalcore.metrics.means import Mean, is_binary
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.rows import Rows
+from evalcore.metrics.sample import Sample, tabulate, unchanged
+from evalcore.resampling.draws import Scheme
+from evalcore.resampling.jackknife import Influence, jackknife
+from evalcore.resampling.replicates import cells_worth_drawing, replicates
+from evalcore.resampling.routes import Request
+
+
+@dataclass
+class Study:
+    """One or more models on the same rows."""
+
+    door: Door
+    rows: Rows
+    resamples: int
+    rng: Any
+    scheme: Scheme = "efron"
+    independent: bool = False
+    given: Sample | None = None
+
+    def __post_init__(self) -> None:
+        check_resamples(self.resamples)
+        assert isinstance(self.rows.metric, Metric)
+        self.metric = self.rows.metric
+        self.request = Request(self.door.engine.key(self.rng), self.resamples, self.scheme)
+        self.sample = self.given or self.metric.tabulated(self.door, self.rows)
+        self._variants: dict[Metric, Study] = {}
+
+    @property
+    def design(self) -> Design:
+        return self.sample.design
+
+    def require_one_value(self) -> None:
+        if self.sample.shape:
+            raise ValueError(f"{self.metric.name} must give one number, not {self.sample.shape}")
+
+    def with_metric(self, metric: Metric) -> "Study":
+        """The same tables, read by another formula."""
+        if metric not in self._variants:
+            sample = self.sample.read_by(metric)
+            self._variants[metric] = replace(
+                self, rows=self.rows._replace(metric=metric), given=sample
+            )
+        return self._variants[metric]
+
+    @cached_property
+    def influence(self) -> Influence:
+        self.design.require_two_units(self.door)
+        return jackknife(self.sample)
+
+    @cached_property
+    def drawable(self) -> Sample:
+        """The sample, with its rows apart again if it has too many cells to draw quickly."""
+        self.design.require_two_units(self.door)
+        most = cells_worth_drawing(self.rows.design)
+        if self.design.counts is None or self.design.size <= most:
+            return self.sample
+        return tabulate(self.rows, most)
+
+    @cached_property
+    def replicates(self) -> Array:
+        return replicates(self.door, self.drawable, self.request, self.independent)
+
+    @cached_property
+    def df(self) -> Array:
+        """Satterthwaite's degrees of freedom for the jackknife, given the units' weights."""
+        xp, design = self.door.xp, self.design
+        df = as_float(design.n) - 1
+        if design.strata is not None and self.metric.natural_strata(self.rows.models[0]) is None:
+            sizes = design.per_stratum(xp.ones(design.size))
+            shares = ratio(
+                xp.ones(design.size) if design.copies is None else design.copies, sizes, 0.0
+            )
+            df = df + 1 - xp.round(xp.sum(shares))
+        if design.uniform:
+            return xp.maximum(df, 1.0)
+        mass = design.mass
+        squares = mass if design.weights is None else design.per_unit(design.weights**2)
+        parts = ratio(squares / xp.sum(squares), 1 - mass / xp.sum(mass), 1.0)
+        return clip(xp.sum(parts) ** 2 / xp.sum(parts**2), 1.0, xp.maximum(df, 1.0))
+
+    @cached_property
+    def crowding(self) -> Array:
+        """Kish's design effect of the weights: how many entries' worth one of them is."""
+        weights, xp = self.rows.design.weights, self.door.xp
+        return (
+            as_float(1.0, self.design.n)
+            if weights is None
+            else xp.sum(weights**2) / xp.sum(weights)
+        )
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model's outputs among those of all."""
+
+    model: int
+    size: int = 1
+
+    def __call__(self, values: Array) -> Array:
+        return values[self.model * self.size : (self.model + 1) * self.size, ...]
+
+
+def difference(values: Array) -> Array:
+    return values[:1, ...] - values[1:, ...]
+
+
+@dataclass
+class Evidence:
+    """What a study says about one model, or about a difference. Columns have shape (outputs, 1)."""
+
+    study: Study
+    tails: Array
+    combine: Callable[[Array], Array] = unchanged
+
+    def __post_init__(self) -> None:
+        self.xp, self.metric, self.design = self.study.door.xp, self.study.metric, self.study.design
+        self.paired = self.combine is difference
+        low, high = self.metric.bounds
+        self.bounds = (low - high, high - low) if self.paired else (low, high)
+        self.model = self.combine.model if isinstance(self.combine, Part) else 0
+        self.models = (0, 1) if self.paired else (self.model,)
+        self.origin = self.combine(self.study.sample.origin)[:, None]
+        self.centred = self.combine(self.study.sample.scores)[:, None]
+        self.value = clip(self.origin + self.centred, *self.bounds)
+
+    def of_model(self, model: int) -> "Evidence":
+        return replace(self, combine=Part(model, prod(self.study.sample.shape)))
+
+    @cached_property
+    def is_proportion(self) -> Array:
+        """Whether the metric is a mean of zeros and ones, for the model or for both."""
+        if not isinstance(self.metric, Mean):
+            return False
+        values = [self.study.rows.models[model][0] for model in self.models]
+        if all(self.xp.isdtype(x.dtype, "bool") for x in values):
+            return True
+        if not (self.study.door.traced and self.metric.may_be_binary):
+            return False
+        return is_binary(values[0]) & is_binary(values[-1])
+
+    @cached_property
+    def range(self) -> tuple[Array, Array]:
+        """`bounds`, or for a plain mean of zeros and ones the bounds that those imply."""
+        xp, implied = self.xp, (-1.0 if self.paired else 0.0, 1.0)
+        low, high = (
+            xp.where(xp.asarray(self.is_proportion), xp.asarray(tight), loose)
+            for tight, loose in zip(implied, self.bounds, strict=True)
+        )
+        return low, high
+
+    @property
+    def total(self) -> Array:
+        return self.study.sample.totals[self.model]
+
+    @property
+    def context(self) -> Any:
+        return self.study.sample.contexts[self.model]
+
+    @cached_property
+    def influence(self) -> Influence:
+        whole, xp = self.study.influence, self.xp
+        complete = ~xp.isnan(self.combine(xp.where(whole.complete, xp.zeros_like(whole.bias), nan)))
+        values, bias = self.combine(whole.values), self.combine(whole.bias)
+        return replace(whole, values=values, bias=bias, complete=complete)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        return self.influence.moments()
+
+    @property
+    def std_error(self) -> Array:
+        return self._moments[0][:, None]
+
+    @property
+    def skewness(self) -> Array:
+        return self._moments[1][:, None]
+
+    @property
+    def replicates(self) -> Array:
+        """Less `origin`."""
+        return self.combine(self.study.replicates)
+
+    @property
+    def step(self) -> Array:
+        """The share of the range by which one more wrong entry would move the value."""
+        steps = [
+            self.metric.step(self.study.sample.totals[i], self.study.sample.contexts[i])
+            for i in self.models
+        ]
+        if steps[0] is None:
+            return self.study.crowding / as_float(self.design.rows)
+        return self.study.crowding * self.xp.reshape(self.xp.maximum(steps[0], steps[-1]), (-1, 1))

@@ -1,0 +1,210 @@
+"""Intervals by name: each turns evidence into a fit, or says why it does not apply."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from math import isfinite
+
+from evalcore.arrays import as_float, clip, ratio
+from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.fit import Fit, choose, fitted
+from evalcore.assess.resampled import Draws, resampled
+from evalcore.backend import Array
+from evalcore.intervals import moments, proportions
+from evalcore.intervals.proportions import Ends
+from evalcore.metrics.means import Mean
+from evalcore.metrics.ranking import RocAuc
+from evalcore.resampling.studentized import studentized
+from evalcore.results.codes import Method, Note
+
+Interval = Callable[[Evidence], Fit]
+
+
+def binomial(evidence: Evidence) -> tuple[Array, Array]:
+    """The successes and trials of a proportion."""
+    xp, (shifted, trials) = evidence.xp, evidence.xp.unstack(evidence.total)
+    return xp.reshape(xp.round(shifted + evidence.context * trials), (1, 1)), trials
+
+
+def unlinked(interval: Interval) -> Interval:
+    """For a function of a mean, such as RMSE or F1: the mean's interval, through that function."""
+
+    def through_link(evidence: Evidence) -> Fit:
+        metric, xp = evidence.metric, evidence.xp
+        if not isinstance(metric, Mean) or metric.link is None or evidence.paired:
+            return interval(evidence)
+        plain = replace(evidence, study=evidence.study.with_metric(metric.unlinked()))
+        fit, link = interval(plain), metric.link
+        near = [clip(plain.value + side * fit.std_error / 8, *link.domain) for side in (-1, 1)]
+        slope = ratio(link.apply(near[1]) - link.apply(near[0]), near[1] - near[0], 0.0)
+        low, high = (link.apply(clip(end, *link.domain)) for end in fit.ends)
+        return fit._replace(low=low, high=high, std_error=xp.abs(slope) * fit.std_error)
+
+    return through_link
+
+
+def _require_plain_rows(evidence: Evidence, method: str) -> None:
+    if not evidence.design.uniform:
+        raise ValueError(
+            f"method={method!r} assumes independent rows of equal weight, so it cannot take "
+            "weights, groups or token axes; leave method out"
+        )
+
+
+def of_counts(
+    ends: Callable[[Array, Array, Array], Ends], method: Method, evidence: Evidence
+) -> Fit:
+    successes, trials = binomial(evidence)
+    error = evidence.xp.sqrt(successes * (trials - successes) / trials) / trials
+    return fitted(ends(successes, trials, evidence.tails), error, method)
+
+
+def _proportion(ends: Callable[[Array, Array, Array], Ends], method: Method) -> Interval:
+    def interval(evidence: Evidence) -> Fit:
+        name = method.name.lower()
+        _require_plain_rows(evidence, name)
+        rule = f"method={name!r} needs a proportion, and {evidence.metric.name} here is not one"
+        evidence.study.door.require(evidence.xp.asarray(evidence.is_proportion), rule)
+        if not isinstance(evidence.metric, Mean):
+            raise ValueError(rule)
+        if evidence.paired:
+            return mover(evidence, unlinked(partial(of_counts, ends, method)))
+        return of_counts(ends, method, evidence)
+
+    return unlinked(interval)
+
+
+def normal(evidence: Evidence) -> Fit:
+    def of_moments() -> Fit:
+        ends = moments.symmetric(evidence.value, evidence.std_error, evidence.tails)
+        fit = fitted(ends, evidence.std_error, Method.NORMAL)
+        return fit.noting(Note.NOT_NORMAL, evidence.design.n < 30)
+
+    def wald() -> Fit:
+        successes, trials = binomial(evidence)
+        sparse = (trials < 30) | (successes * (trials - successes) < 5 * trials)
+        return of_counts(proportions.wald, Method.NORMAL, evidence).noting(Note.NOT_NORMAL, sparse)
+
+    plain = evidence.design.uniform and not evidence.paired
+    return choose(plain and evidence.is_proportion, wald, of_moments)
+
+
+def student(evidence: Evidence) -> Fit:
+    ends = moments.symmetric(evidence.value, evidence.std_error, evidence.tails, evidence.study.df)
+    return fitted(ends, evidence.std_error, Method.T)
+
+
+def skew_t(evidence: Evidence) -> Fit:
+    error, df = evidence.std_error, evidence.study.df
+    ends = moments.skew_t(evidence.value, error, evidence.skewness, df, evidence.tails)
+    return fitted(ends, error, Method.SKEW_T)
+
+
+def _finite_sample(method: Method, evidence: Evidence) -> Fit:
+    name, metric, xp = method.name.lower(), evidence.metric, evidence.xp
+    _require_plain_rows(evidence, name)
+    if not isinstance(metric, Mean) or (evidence.paired and not metric.pairs_rows):
+        raise ValueError(f"method={name!r} needs a mean over rows, which {metric.name} is not")
+    span, n = evidence.bounds[1] - evidence.bounds[0], evidence.total[1]
+    if not isfinite(span):
+        rule = f"method={name!r} needs bounded values; use ec.metrics.mean(bounds=(low, high))"
+        evidence.study.door.require(xp.asarray(evidence.is_proportion), rule)
+        span = 2.0 if evidence.paired else 1.0
+    if method == Method.HOEFFDING:
+        ends = moments.hoeffding(evidence.value, n, span, evidence.tails)
+    else:
+        variance = evidence.std_error**2 * n
+        ends = moments.empirical_bernstein(evidence.value, variance, n, span, evidence.tails)
+    return fitted(ends, evidence.std_error, method)
+
+
+def delong(evidence: Evidence) -> Fit:
+    if not isinstance(evidence.metric, RocAuc):
+        raise ValueError(f"method='delong' is for roc_auc, not {evidence.metric.name}")
+    df = None if evidence.design.uniform else evidence.study.df
+    ends = moments.symmetric(evidence.value, evidence.std_error, evidence.tails, df)
+    return fitted(ends, evidence.std_error, Method.DELONG)
+
+
+def disagreements(study: Study) -> tuple[Array, Array]:
+    """For 0/1 outcomes, how many rows only A gets, and how many only B."""
+    xp, sample = study.door.xp, study.sample
+    a, b = (
+        table.values[0, :] + shift * table.values[1, :]
+        for table, shift in zip((t.dense() for t in sample.tables), sample.contexts, strict=True)
+    )
+    counts = 1.0 if study.design.counts is None else as_float(study.design.counts)
+    return xp.sum(counts * as_float(a > b)), xp.sum(counts * as_float(b > a))
+
+
+def has_paired_outcomes(evidence: Evidence) -> Array:
+    metric = evidence.metric
+    suits = evidence.design.uniform and isinstance(metric, Mean) and metric.pairs_rows
+    return suits and evidence.paired and evidence.is_proportion
+
+
+def require_paired_outcomes(evidence: Evidence, option: str) -> None:
+    rule = f"{option} needs two models' 0/1 outcomes on the same rows, with no weights or groups"
+    paired = has_paired_outcomes(evidence)
+    if paired is False:
+        raise ValueError(rule)
+    evidence.study.door.require(evidence.xp.asarray(paired), rule)
+
+
+def tango(evidence: Evidence) -> Fit:
+    xp, n = evidence.xp, evidence.total[1]
+    only_a, only_b = (xp.reshape(x, (1, 1)) for x in disagreements(evidence.study))
+    error = xp.sqrt(xp.maximum(only_a + only_b - (only_a - only_b) ** 2 / n, 0.0)) / n
+    return fitted(moments.tango(only_a, only_b, n, evidence.tails), error, Method.TANGO)
+
+
+def _checked_tango(evidence: Evidence) -> Fit:
+    require_paired_outcomes(evidence, "method='tango'")
+    return tango(evidence)
+
+
+def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
+    """Combine each model's `interval`, with `slack` more variance than the rows show."""
+    xp, a, b = evidence.xp, evidence.of_model(0), evidence.of_model(1)
+    ends_a, ends_b = (interval(side).held(side.value, side.bounds).ends for side in (a, b))
+    covariance = (a.std_error**2 + b.std_error**2 - evidence.std_error**2) / 2
+    scale = xp.sqrt((a.std_error**2 + slack / 2) * (b.std_error**2 + slack / 2))
+    ends = moments.mover(a.value, ends_a, b.value, ends_b, ratio(covariance, scale, 0.0))
+    return fitted(ends, evidence.std_error, Method.MOVER)
+
+
+def draws_of(evidence: Evidence) -> Draws:
+    study = evidence.study
+    return Draws(
+        origin=evidence.origin,
+        centred=evidence.centred,
+        replicates=evidence.replicates,
+        step=evidence.step,
+        bounds=evidence.range,
+        epsilon=study.door.engine_epsilon,
+        acceleration=lambda: evidence.influence.acceleration()[:, None],
+        studentized=lambda: studentized(
+            study.door, replace(study.drawable, combine=evidence.combine), study.request
+        ),
+    )
+
+
+def _bootstrap(name: str, evidence: Evidence) -> Fit:
+    return resampled(draws_of(evidence), name, evidence.tails)
+
+
+INTERVALS: dict[str, Interval] = {
+    "normal": unlinked(normal),
+    "t": unlinked(student),
+    "skew_t": unlinked(skew_t),
+    "wilson": _proportion(proportions.wilson, Method.WILSON),
+    "modified_wilson": _proportion(proportions.modified_wilson, Method.MODIFIED_WILSON),
+    "agresti_coull": _proportion(proportions.agresti_coull, Method.AGRESTI_COULL),
+    "jeffreys": _proportion(proportions.jeffreys, Method.JEFFREYS),
+    "clopper_pearson": _proportion(proportions.clopper_pearson, Method.CLOPPER_PEARSON),
+    "hoeffding": unlinked(partial(_finite_sample, Method.HOEFFDING)),
+    "empirical_bernstein": unlinked(partial(_finite_sample, Method.EMPIRICAL_BERNSTEIN)),
+    "delong": delong,
+    "tango": _checked_tango,
+    **{name: partial(_bootstrap, name) for name in ("percentile", "basic", "bca", "studentized")},
+}

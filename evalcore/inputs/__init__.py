@@ -1,0 +1,1 @@
+"""Checks and encoding at the door: users' arrays, labels, and the four design keywords."""

@@ -1,0 +1,48 @@
+"""Checks of keyword options."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias
+
+Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
+
+MAX_RESAMPLES = 10**8
+
+
+def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
+    if isinstance(value, str | None) and value in choices:
+        return
+    close = get_close_matches(str(value), [choice for choice in choices if choice], n=1)
+    hint = f"; did you mean {close[0]!r}?" if close else ""
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}{hint}")
+
+
+def check_alternative(alternative: Any) -> None:
+    check_choice(alternative, "alternative", ("two-sided", "less", "greater"))
+
+
+def check_count(value: Any, name: str, least: int = 1, most: float = float("inf")) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if not least <= int(value) <= most:
+        limit = f"at least {least}" if int(value) < least else f"at most {most:,}"
+        raise ValueError(f"{name} must be {limit}, got {value:,}")
+
+
+def check_resamples(resamples: Any) -> None:
+    check_count(resamples, "resamples", 2, MAX_RESAMPLES)
+
+
+def check_between(value: Any, name: str, low: float, high: float) -> None:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a Python number, got {value!r}")
+    if not low < float(value) < high:
+        raise ValueError(f"{name} must lie strictly between {low} and {high}, got {value!r}")
+
+
+def tail_of(level: float, alternative: Alternative) -> float:
+    """The probability that an interval leaves beyond each of its finite ends."""
+    check_alternative(alternative)
+    check_between(level, "level", 0 if alternative == "two-sided" else 0.5, 1)
+    return (1 - float(level)) / (2 if alternative == "two-sided" else 1)

@@ -1,0 +1,76 @@
+"""Interval ends for `successes` of `n`, each leaving the probability `tail` beyond it."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from evalcore.arrays import clip, ratio
+from evalcore.backend import Array, backend_of
+
+Ends: TypeAlias = tuple[Array, Array]
+
+
+def critical(tail: Array, df: Array | None = None) -> Array:
+    """The normal or t value that has `tail` above it."""
+    backend = backend_of(tail, df)
+    return -(backend.normal_quantile(tail) if df is None else backend.t_quantile(df, tail))
+
+
+def _mirrored(lower: Callable[[Array], Array], successes: Array, n: Array) -> Ends:
+    xp = backend_of(successes, n).xp
+    low, mirror = xp.unstack(lower(xp.stack(xp.broadcast_arrays(successes, n - successes))))
+    return low, 1 - mirror
+
+
+def wald(successes: Array, n: Array, tail: Array) -> Ends:
+    share = successes / n
+    reach = critical(tail) * backend_of(share).xp.sqrt(share * (1 - share) / n)
+    return clip(share - reach, 0.0, 1.0), clip(share + reach, 0.0, 1.0)
+
+
+def score_ends(successes: Array, n: Array, z: Array) -> Ends:
+    xp = backend_of(successes, n, z).xp
+    reach = z * xp.sqrt(successes * (n - successes) / n + z**2 / 4)
+    # The roots' product gives the smaller one with no cancellation, and exactly 0 for 0.
+    return _mirrored(lambda x: ratio(x * (x / n), x + z**2 / 2 + reach, 0.0), successes, n)
+
+
+def wilson(successes: Array, n: Array, tail: Array) -> Ends:
+    return score_ends(successes, n, critical(tail))
+
+
+def modified_wilson(successes: Array, n: Array, tail: Array) -> Ends:
+    """Brown, Cai and DasGupta 2001, section 4.1.1: a Poisson bound for the first few counts."""
+    backend = backend_of(successes, n, tail)
+    xp = backend.xp
+
+    def poisson(x: Array) -> Array:
+        few = (x >= 1) & (x <= xp.where(n <= 50, 2.0, xp.full_like(n, 3.0)))
+        bound = backend.gamma_quantile(clip(x, 1.0, 3.0), xp.minimum(2 * tail, 0.5)) / n
+        return xp.where(few, bound, 1.0)
+
+    (low, high), (floor, ceiling) = wilson(successes, n, tail), _mirrored(poisson, successes, n)
+    return xp.minimum(low, floor), xp.maximum(high, ceiling)
+
+
+def agresti_coull(successes: Array, n: Array, tail: Array) -> Ends:
+    added = critical(tail) ** 2
+    return wald(successes + added / 2, n + added, tail)
+
+
+def _beta_ends(successes: Array, n: Array, tail: Array, prior: tuple[float, float]) -> Ends:
+    backend = backend_of(successes, n, tail)
+    xp = backend.xp
+
+    def lower(x: Array) -> Array:
+        bound = backend.beta_quantile(xp.where(x > 0, x, 1.0) + prior[0], n - x + prior[1], tail)
+        return xp.where(x > 0, bound, 0.0)
+
+    return _mirrored(lower, successes, n)
+
+
+def jeffreys(successes: Array, n: Array, tail: Array) -> Ends:
+    return _beta_ends(successes, n, tail, (0.5, 0.5))
+
+
+def clopper_pearson(successes: Array, n: Array, tail: Array) -> Ends:
+    return _beta_ends(successes, n, tail, (0.0, 1.0))

@@ -1,0 +1,69 @@
+"""Metrics. Each name that `estimate` accepts is a constructor here, which takes its options."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from evalcore.inputs.options import check_choice
+from evalcore.metrics.classification import (
+    accuracy,
+    balanced_accuracy,
+    error_rate,
+    f1,
+    kappa,
+    macro_f1,
+    mcc,
+    npv,
+    precision,
+    recall,
+    specificity,
+)
+from evalcore.metrics.custom import from_function, from_sums
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.scoring import (
+    average_precision,
+    brier,
+    ece,
+    log_loss,
+    mae,
+    mean,
+    median,
+    mse,
+    pass_at_k,
+    perplexity,
+    r2,
+    rmse,
+    roc_auc,
+    top_k_accuracy,
+)
+
+__all__ = [
+    "NAMED", "Metric", "MetricLike", "accuracy", "average_precision", "balanced_accuracy", "brier",
+    "ece", "error_rate", "f1", "from_function", "from_sums", "get", "kappa", "log_loss",
+    "macro_f1", "mae", "mcc", "mean", "median", "mse", "npv", "pass_at_k", "perplexity",
+    "precision", "r2", "recall", "rmse", "roc_auc", "specificity", "top_k_accuracy",
+]  # fmt: skip
+
+MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+
+_CONSTRUCTORS: tuple[Callable[[], Metric], ...] = (
+    mean, median, accuracy, error_rate, balanced_accuracy, precision, recall, specificity, npv,
+    f1, macro_f1, mcc, kappa, top_k_accuracy, log_loss, brier, ece, perplexity, pass_at_k, mse,
+    rmse, mae, r2, roc_auc, average_precision,
+)  # fmt: skip
+
+NAMED = {constructor.__name__: constructor() for constructor in _CONSTRUCTORS}
+
+
+def get(metric: MetricLike) -> Metric:
+    """The `Metric` for a name, a `Metric` or a plain function."""
+    if isinstance(metric, Metric):
+        return metric
+    if isinstance(metric, str):
+        check_choice(metric, "metric", NAMED)
+        return NAMED[metric]
+    if not callable(metric):
+        raise TypeError(
+            f"the first argument must be a metric's name, a Metric or a function, "
+            f"got {type(metric).__name__}"
+        )
+    return metric() if metric in _CONSTRUCTORS else from_function(metric)

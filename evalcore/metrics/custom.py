@@ -1,0 +1,164 @@
+"""Users' own metrics: a formula of column sums, or any function of the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import Parameter, signature
+from math import inf, nan
+from typing import Any, ClassVar
+
+from evalcore.arrays import as_float, as_integer, is_text, namespace
+from evalcore.backend import Array, backend_of
+from evalcore.inputs.door import Door
+from evalcore.metrics.definition import Context, Features
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.table import Dense, Table, sparse
+
+
+def _finite(values: Array) -> Array:
+    xp = namespace(values)
+    return xp.where(xp.isfinite(values), values, nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromSums(Metric):
+    of_sums: Callable[[Array], Array]
+    vectorized: bool
+
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        if len({model.shape for model in models}) > 1:
+            raise ValueError(f"the models' columns differ in shape: {[x.shape for x in models]}")
+        columns = [door.numbers(x, f"array {i + 1}") for i, x in enumerate(shared + models)]
+        return [(*columns[: len(shared)], own) for own in columns[len(shared) :]], 0
+
+    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+        xp = namespace(*features)
+        return Dense(xp.concat([xp.reshape(x, (x.shape[0], -1)).T for x in features])), ()
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        if self.vectorized:
+            return _finite(as_float(self.of_sums(sums), sums))
+        return _finite(backend_of(sums).vectorize(self.of_sums, sums))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(Metric):
+    """Its table is the identity, so that the sums are the weights of the rows themselves."""
+
+    function: Callable[..., Any]
+    weights_keyword: str | None
+    requires_weights: bool
+
+    smooth: ClassVar[bool] = False
+    takes_rows: ClassVar[bool] = True
+
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        for i, x in enumerate(shared + models):
+            if not is_text(x):
+                door.numbers(x, f"array {i + 1}", infinite=True)
+        return [(*shared, model) for model in models], 0
+
+    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+        xp, n = namespace(*features), features[0].shape[0]
+        return sparse(n, (xp.arange(n), xp.ones(n))), features
+
+    def of_rows(self, picks: Array, context: Context) -> Array:
+        return _finite(backend_of(picks).vectorize(lambda rows: self._call(rows, context), picks))
+
+    def _call(self, rows: Array, data: Features) -> Array:
+        xp = namespace(rows)
+        picked = [xp.take(x, rows, axis=0) for x in data]
+        if self.requires_weights and self.weights_keyword:
+            return self.function(*picked, **{self.weights_keyword: xp.ones(rows.shape)})
+        return self.function(*picked)
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        backend = backend_of(sums)
+        xp = backend.xp
+
+        def call(weights: Array) -> Array:
+            if self.weights_keyword is not None:
+                return self.function(*context, **{self.weights_keyword: weights})
+            if backend.is_traced(weights) or xp.any(weights != xp.round(weights)):
+                raise TypeError(
+                    f"{self.name} needs a weights (or sample_weight) parameter for importance or "
+                    "Bayesian weights, and on JAX for groups, Poisson weights or a traced mask"
+                )
+            rows = xp.repeat(xp.arange(weights.shape[0]), as_integer(weights))
+            if rows.shape[0] == 0:
+                return nan * self.function(*context)
+            return self._call(rows, context)
+
+        return _finite(backend.vectorize(call, sums))
+
+
+def from_sums(
+    formula: Callable[[Array], Array],
+    *,
+    name: str | None = None,
+    bounds: tuple[float, float] = (-inf, inf),
+    higher_is_better: bool | None = None,
+    vectorized: bool = False,
+) -> Metric:
+    """A metric that is `formula(sums)`, for the vector of the data's column sums.
+
+    The data is a matrix with a row for each example, or several arrays that are put side by
+    side. With `vectorized=True`, `formula` gets a (columns, resamples) matrix at once, which is
+    quicker on NumPy, and keeps the last axis.
+
+    >>> word_error_rate = from_sums(lambda sums: sums[0] / sums[1])
+    >>> float(word_error_rate([1, 0, 2], [10, 5, 15]))
+    0.1
+    """
+    return FromSums(
+        name=name or _name_of(formula),
+        bounds=checked_bounds(bounds),
+        higher_is_better=higher_is_better,
+        arguments=None,
+        undefined_when="its formula is not finite",
+        of_sums=formula,
+        vectorized=vectorized,
+    )
+
+
+def from_function(
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    bounds: tuple[float, float] = (-inf, inf),
+    higher_is_better: bool | None = None,
+) -> Metric:
+    """A metric that is `function(*data)`, whatever the order of the rows.
+
+    A plain function passed as a metric goes through here. Fractional weights reach it through
+    a parameter named `sample_weight` or `weights`.
+    """
+    try:
+        parameters = dict(signature(function).parameters)
+    except ValueError:  # built-in functions have no signature
+        parameters = {}
+    keyword = next((key for key in ("sample_weight", "weights") if key in parameters), None)
+    return Function(
+        name=name or _name_of(function),
+        bounds=checked_bounds(bounds),
+        higher_is_better=higher_is_better,
+        arguments=None,
+        undefined_when="its function is not finite",
+        function=function,
+        weights_keyword=keyword,
+        requires_weights=keyword is not None and parameters[keyword].default is Parameter.empty,
+    )
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else "metric"
+
+
+def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
+    if len(bounds) != 2 or not bounds[0] < bounds[1]:
+        raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
+    return float(bounds[0]), float(bounds[1])

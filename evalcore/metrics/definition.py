@@ -1,0 +1,106 @@
+"""What each kind of metric has to define."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from evalcore.arrays import epsilon, namespace, ratio
+from evalcore.backend import Array, Shape
+from evalcore.inputs.door import Door, check_shapes
+from evalcore.inputs.labels import refuse_one_hot
+from evalcore.metrics.table import Table
+
+Features: TypeAlias = tuple[Array, ...]
+"""One model's checked data, entry by entry. Integer features are classes; see `encode`."""
+
+Context: TypeAlias = Any
+"""Arrays that a formula needs beside the sums, and that resampling leaves alone."""
+
+Needs: TypeAlias = Literal["values", "labels", "scores", "probabilities"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition(ABC):
+    name: str
+    bounds: tuple[float, float] = (-inf, inf)
+    higher_is_better: bool | None = None
+    needs: Needs = "values"
+    arguments: tuple[str, ...] | None = ("truth", "prediction")
+    """The arrays that it takes, the last being the model's. None: any that have equal length."""
+
+    smooth: ClassVar[bool] = True
+    """Whether `formula` has a gradient that describes how it varies."""
+    has_gradient: ClassVar[bool] = False
+    """Whether `gradient` is in closed form, and so cheap for a table of any width."""
+    takes_rows: ClassVar[bool] = False
+    """Whether it prefers the resampled rows themselves to weights; see `of_rows`."""
+
+    def entry_shape(self, door: Door, arrays: dict[str, Array]) -> Shape:
+        """Check the arrays' shapes, and return the leading axes, which index entries."""
+        first, *others = arrays.values()
+        if self.arguments is None:
+            if any(x.shape[0] != first.shape[0] for x in others):
+                shapes = ", ".join(f"{name} {x.shape}" for name, x in arrays.items())
+                raise ValueError(f"all arrays must have the same number of rows, got {shapes}")
+            return (first.shape[0],)
+        check_shapes(arrays, class_axis=self.needs in ("scores", "probabilities"))
+        if self.needs in ("scores", "probabilities"):
+            refuse_one_hot(door, first, others[0])
+        return tuple(first.shape)
+
+    def range_for(self, prediction: Array) -> tuple[float, float]:
+        """`bounds`, for predictions of this shape."""
+        return self.bounds
+
+    @abstractmethod
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        """Check the values. Return each model's features, and the number of classes."""
+
+    @abstractmethod
+    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+        """A table with one row for each entry."""
+
+    @abstractmethod
+    def formula(self, sums: Array, context: Context) -> Array:
+        """From sums (columns, batch), values (..., batch) less `origin`; NaN if undefined."""
+
+    def origin(self, context: Context) -> Array:
+        """A constant kept out of `formula`, where it would swamp the digits that vary."""
+        return 0.0
+
+    def step(self, total: Array, context: Context) -> Array | None:
+        """The share of the range that one more wrong entry would cost, if not one over the rows."""
+        return None
+
+    def natural_strata(self, features: Features) -> Array | None:
+        """Classes whose sizes resampling should keep."""
+        return None
+
+    def poolable(self, features: Features) -> Features:
+        """Features on a scale on which two models' entries can be exchanged."""
+        return features
+
+    def of_rows(self, picks: Array, context: Context) -> Array:
+        """From row numbers (rows, batch), values (..., batch). Only if `takes_rows`."""
+        raise NotImplementedError
+
+    def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
+        """The derivatives of `formula`, of shape (columns, ..., batch)."""
+        return central_differences(lambda moved: self.formula(moved, context), sums, spread)
+
+
+def central_differences(formula: Callable[[Array], Array], sums: Array, spread: Array) -> Array:
+    """The gradient of `formula`, by steps within `spread`, the sampling noise of each sum."""
+    xp, (width, batch) = namespace(sums), sums.shape
+    step = spread * (0.25 if epsilon(sums) > 1e-10 else 1e-3)
+    moves = xp.eye(width, dtype=sums.dtype)[:, :, None] * step[:, None, None]
+    ahead, behind = (
+        formula(xp.reshape(sums[:, None, :] + move, (width, -1))) for move in (moves, -moves)
+    )
+    change = xp.reshape(ahead - behind, (*ahead.shape[:-1], width, batch))
+    slope = ratio(change, 2 * step[:, None], 0.0)
+    return xp.moveaxis(xp.where(xp.isnan(slope), 0.0, slope), -2, 0)

@@ -1,0 +1,242 @@
+"""Metrics of order. Entries are sorted once into levels; a formula is then a cumulative sum."""
+
+from dataclasses import dataclass
+from math import nan
+from typing import ClassVar
+
+from evalcore.arrays import (
+    as_float,
+    as_integer,
+    epsilon,
+    namespace,
+    ratio,
+    rounded_up,
+    running_count,
+    scatter,
+    typical,
+)
+from evalcore.backend import Array, backend_of
+from evalcore.inputs import labels
+from evalcore.inputs.door import Door
+from evalcore.inputs.labels import Classes, Label
+from evalcore.metrics.definition import Context, Features
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.table import Sparse, Table
+
+
+def _room_for(levels: Array) -> int:
+    """How many levels to make columns for, given each sorted entry's level."""
+    backend = backend_of(levels)
+    if backend.is_traced(levels):
+        return int(levels.shape[-1])
+    return rounded_up(int(backend.xp.max(levels[..., -1])) + 1)
+
+
+def _sum_rows_by(values: Array, ids: Array, count: int) -> Array:
+    """A segment sum of each row of a matrix, by that row's own ids."""
+    backend, rows = backend_of(values), values.shape[0]
+    xp = backend.xp
+    flat = xp.reshape(ids + count * xp.arange(rows)[:, None], (-1,))
+    sums = backend.segment_sum(xp.reshape(values, (-1,)), flat, rows * count)
+    return xp.reshape(sums, (rows, count))
+
+
+def midranks(x: Array) -> Array:
+    """The ranks of a vector, from 1, with ties sharing their mean rank."""
+    xp = namespace(x)
+    order = xp.argsort(x, stable=False)
+    ordered = xp.take(x, order)
+    ends = [xp.searchsorted(ordered, ordered, side=side) for side in ("left", "right")]
+    return scatter(as_float(ends[0] + ends[1] + 1) / 2, order)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking(Metric):
+    """For each class against the rest, the negatives and positives in each level of score.
+
+    Neighbouring scores share a level wherever no weighting could tell them apart.
+    """
+
+    positive: Label | None = None
+    classes: Classes | None = None
+
+    has_gradient: ClassVar[bool] = True
+    descending: ClassVar[bool]
+
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        xp = door.xp
+        scores = [door.numbers(model, "prediction", infinite=True) for model in models]
+        if len({x.shape for x in scores}) > 1:
+            raise ValueError(f"the models' scores differ in shape: {[x.shape for x in scores]}")
+        if scores[0].ndim == 1:
+            truth = as_integer(labels.is_positive(door, self.positive, truth=shared[0])[0])
+        else:
+            truth = labels.true_column(door, shared[0], scores[0], self.classes)
+        door.require(xp.any(truth != truth[0]), f"{self.name} needs two classes in truth, got one")
+        if scores[0].ndim == 2 and (scores[0].shape[1] == 2 or self.positive is not None):
+            names = self.classes or tuple(range(scores[0].shape[1]))
+            if self.positive is not None and self.positive not in names:
+                raise ValueError(f"positive={self.positive!r} is not one of the classes")
+            column = 1 if self.positive is None else names.index(self.positive)
+            truth, scores = as_integer(truth == column), [x[:, column] for x in scores]
+        return [(truth, x) for x in scores], 2 if scores[0].ndim == 1 else scores[0].shape[1]
+
+    def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
+        """For each distinct score but the first, whether a new level starts with it."""
+        raise NotImplementedError
+
+    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+        xp, (truth, scores) = namespace(*features), features
+        n = truth.shape[0]
+        wanted = xp.asarray([1]) if scores.ndim == 1 else xp.arange(classes)
+        scores = xp.reshape(scores, (n, -1)).T
+        order = xp.argsort(-scores if self.descending else scores, axis=1, stable=False)
+        ordered = xp.take_along_axis(scores, order, axis=1)
+        entries = xp.reshape(order, (-1,))
+        positive = as_integer(xp.reshape(xp.take(truth, entries), order.shape) == wanted[:, None])
+
+        distinct = running_count(ordered[:, 1:] != ordered[:, :-1])
+        has = [_sum_rows_by(x, distinct, n) > 0 for x in (1 - positive, positive)]
+        level_of_score = running_count(self.starts_level(*has))
+        level = xp.take_along_axis(level_of_score, distinct, axis=1)
+        room = _room_for(level)
+        tied = _sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
+        column = (positive * order.shape[0] + xp.arange(order.shape[0])[:, None]) * room + level
+        width = 2 * order.shape[0] * room
+        return Sparse(xp.ones(entries.shape), xp.reshape(column, (-1,)), entries, width, n), tied
+
+    def poolable(self, features: Features) -> Features:
+        xp, (truth, scores) = namespace(*features), features
+        columns = xp.unstack(xp.reshape(scores, (scores.shape[0], -1)), axis=1)
+        return truth, xp.reshape(xp.stack([midranks(x) for x in columns], axis=1), scores.shape)
+
+    def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
+        """From (classes, levels, batch), values (classes, batch); NaN for an absent class."""
+        raise NotImplementedError
+
+    def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
+        """The derivatives of `per_class` by its first two arguments."""
+        raise NotImplementedError
+
+    def _levels(self, sums: Array, tied: Array) -> tuple[Array, Array, Array]:
+        both = namespace(sums).reshape(sums, (2, *tied.shape, -1))
+        return both[0, ...], both[1, ...], tied[:, :, None]
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        xp, values = namespace(sums), self.per_class(*self._levels(sums, context))
+        occurs = ~xp.isnan(values)
+        return ratio(
+            xp.sum(xp.where(occurs, values, 0.0), axis=0), xp.sum(as_float(occurs), axis=0)
+        )
+
+    def step(self, total: Array, context: Context) -> Array:
+        xp, (negatives, positives, _) = namespace(total), self._levels(total[:, None], context)
+        rarer = xp.minimum(_sum(negatives), _sum(positives))
+        return xp.max(ratio(1.0, rarer, 0.0)) / xp.maximum(xp.sum(as_float(rarer > 0)), 1.0)
+
+    def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
+        xp, slopes = (
+            namespace(sums),
+            namespace(sums).stack(self.slopes(*self._levels(sums, context))),
+        )
+        occurs = ~xp.isnan(slopes[1, :, 0, :])
+        slopes = xp.where(occurs[:, None, :], slopes, 0.0)
+        return xp.reshape(ratio(slopes, xp.sum(as_float(occurs), axis=0)), sums.shape)
+
+
+def _sum(x: Array) -> Array:
+    return namespace(x).sum(x, axis=1, keepdims=True)
+
+
+def _up_to(x: Array) -> Array:
+    return namespace(x).cumulative_sum(x, axis=1)
+
+
+def _from(x: Array) -> Array:
+    xp = namespace(x)
+    return xp.flip(_up_to(xp.flip(x, axis=1)), axis=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RocAuc(Ranking):
+    """A level is negatives followed by positives, or one score that both classes have."""
+
+    descending: ClassVar[bool] = False
+
+    def natural_strata(self, features: Features) -> Array | None:
+        return features[0]
+
+    def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
+        tied = has_negative & has_positive
+        return tied[:, :-1] | tied[:, 1:] | (has_positive[:, :-1] & has_negative[:, 1:])
+
+    def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
+        below = _up_to(negatives)
+        pairs = below[:, -1:, :] * _sum(positives)
+        return ratio(_sum(positives * (below - tied / 2 * negatives)), pairs)[:, 0, :]
+
+    def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
+        # DeLong's placement values, less the area.
+        area = self.per_class(negatives, positives, tied)[:, None, :]
+        above = ratio(_from(positives) - tied / 2 * positives, _sum(positives))
+        below = ratio(_up_to(negatives) - tied / 2 * negatives, _sum(negatives))
+        return ratio(above - area, _sum(negatives)), ratio(below - area, _sum(positives))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AveragePrecision(Ranking):
+    """From the top, a level is negatives followed by one score that a positive has."""
+
+    descending: ClassVar[bool] = True
+
+    def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
+        return has_positive[:, :-1]
+
+    def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
+        found = _up_to(positives)
+        precision = ratio(found, found + _up_to(negatives), 0.0)
+        return ratio(_sum(positives * precision)[:, 0, :], found[:, -1, :])
+
+    def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
+        value = self.per_class(negatives, positives, tied)[:, None, :]
+        flagged = _up_to(positives + negatives)
+        precision, share = ratio(_up_to(positives), flagged, 0.0), ratio(positives, flagged, 0.0)
+        diluting = _from(share * precision)
+        own = precision + _from(share) - diluting - value
+        return ratio(-diluting, _sum(positives)), ratio(own, _sum(positives))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Median(Metric):
+    """A level is one distinct value."""
+
+    smooth: ClassVar[bool] = False
+
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        return [(door.numbers(model, "values"),) for model in models], 0
+
+    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+        backend, (values,) = backend_of(*features), features
+        xp, n, shift = backend.xp, values.shape[0], typical(values)
+        order = xp.argsort(values, stable=False)
+        ordered = xp.take(values, order)
+        level = running_count(ordered[1:] != ordered[:-1])
+        room = _room_for(level)
+        ends = xp.cumulative_sum(backend.bincount(level, room)) - 1
+        return Sparse(xp.ones(n), level, order, room, n), (xp.take(ordered, ends) - shift, shift)
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        xp = namespace(sums)
+        below = xp.cumulative_sum(sums, axis=0)
+        half = below[-1, :] / 2
+        slack = xp.minimum(64 * epsilon(sums) * half, 0.25)  # weights are 1 on average
+        middle = (xp.count_nonzero(below < half + gap, axis=0) for gap in (-slack, slack))
+        lower, upper = (xp.take(context[0], xp.minimum(at, sums.shape[0] - 1)) for at in middle)
+        return xp.where(half > 0, (lower + upper) / 2, nan)
+
+    def origin(self, context: Context) -> Array:
+        return context[1]

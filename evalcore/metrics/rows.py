@@ -1,0 +1,120 @@
+"""From a user's arrays to checked, encoded rows, and from those to distinct cells."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple
+
+from evalcore.arrays import as_float, as_integer, factorize, is_text, rounded_up
+from evalcore.backend import Array, backend_of
+from evalcore.inputs.design import Design, Keywords, arrange
+from evalcore.inputs.door import Door
+from evalcore.metrics.definition import Definition, Features
+
+
+class Rows(NamedTuple):
+    metric: Definition
+    models: list[Features]
+    classes: int
+    design: Design
+
+
+def encode(
+    metric: Definition,
+    door: Door,
+    shared: Sequence[Any],
+    models: dict[str, Any],
+    keywords: Keywords,
+) -> Rows:
+    """Check the arrays that all models share and those of each one, which `models` names."""
+    names = metric.arguments or [f"array {i + 1}" for i in range(len(shared) + 1)]
+    given = dict(zip(names[:-1], shared, strict=True))
+    given |= {f"{names[-1]} {name}".strip(): value for name, value in models.items()}
+    arrays = {name: door.array(value, name) for name, value in given.items()}
+    for name, x in arrays.items():
+        if x.ndim == 0:
+            raise ValueError(f"{name} must have one row for each example, got a single number")
+    data, design = arrange(door, list(arrays.values()), metric.entry_shape(door, arrays), keywords)
+    features, classes = metric.encode(door, data[: len(shared)], data[len(shared) :])
+    strata = metric.natural_strata(features[0])
+    if strata is not None and design.strata is None and design.unit is None:
+        design = replace(design, strata=strata, strata_count=classes)
+    return Rows(replace(metric, bounds=metric.range_for(data[-1])), features, classes, design)
+
+
+def split_models(metric: Definition, data: Sequence[Any], count: int) -> Sequence[Any]:
+    """The arrays before the last `count`, once their number is right for `metric`."""
+    shared = len(data) - count
+    if shared < 0 or (metric.arguments and shared != len(metric.arguments) - 1):
+        *first, last = metric.arguments or ("...", "values")
+        own = [last] if count == 1 else [f"{last} A", f"{last} B"]
+        raise TypeError(f"{metric.name} takes ({', '.join(first + own)}); got {len(data)} arrays")
+    return data[:shared]
+
+
+def collapse(rows: Rows, most: int) -> Rows:
+    """The distinct rows with their counts, if there are at most `most`; else `rows` itself."""
+    design = rows.design
+    features = list({id(x): x for model in rows.models for x in model}.values())
+    radices = [_radix(x, rows.classes) for x in features]
+    if not design.uniform or design.counts is not None or not all(radices) or not most:
+        return rows
+    backend = backend_of(*features)
+    xp, room = backend.xp, most // design.strata_count
+    if prod(radices) <= min(room, 64) or (prod(radices) <= room and backend.is_traced(*features)):
+        cell, cells = _joint_code(features, radices)
+        examples = _digits(xp.arange(cells), features, radices)
+    elif backend.is_traced(*features):
+        return rows
+    else:
+        cell, found = factorize(_joint_code(features, radices, compress=True)[0])
+        cells = rounded_up(found)
+        if cells > room:
+            return rows
+        examples = [_example_of_each(x, cell, cells) for x in features]
+    strata, size = design.strata_count, cells * design.strata_count
+    cell = cell if design.strata is None else design.strata * cells + cell
+    if design.present is None:
+        counts = backend.bincount(cell, size)
+    else:
+        counts = backend.segment_sum(as_integer(design.present), cell, size)
+    design = replace(design, size=size, counts=counts, present=None, weights=None)
+    if design.strata is not None:
+        design = replace(design, strata=xp.arange(size) // cells)
+    distinct = {id(x): xp.tile(e, (strata,)) for x, e in zip(features, examples, strict=True)}
+    models = [tuple(distinct[id(x)] for x in model) for model in rows.models]
+    return rows._replace(models=models, design=design)
+
+
+def _radix(x: Array, classes: int) -> int:
+    """How many values a feature can take; 0 if it is not discrete."""
+    if classes == 0 or x.ndim != 1 or is_text(x):
+        return 0
+    xp = backend_of(x).xp
+    return 2 if xp.isdtype(x.dtype, "bool") else classes if xp.isdtype(x.dtype, "integral") else 0
+
+
+def _joint_code(
+    features: list[Array], radices: list[int], compress: bool = False
+) -> tuple[Array, int]:
+    code, count = as_integer(features[0]), radices[0]
+    for x, radix in zip(features[1:], radices[1:], strict=True):
+        if compress and count * radix >= 2**31:
+            code, count = factorize(code)
+        code, count = code * radix + as_integer(x), count * radix
+    return code, count
+
+
+def _digits(code: Array, features: list[Array], radices: list[int]) -> list[Array]:
+    xp = backend_of(code).xp
+    return [
+        xp.astype(code // prod(radices[i + 1 :]) % radix, x.dtype)
+        for i, (x, radix) in enumerate(zip(features, radices, strict=True))
+    ]
+
+
+def _example_of_each(x: Array, cell: Array, cells: int) -> Array:
+    backend = backend_of(x)
+    counts = backend.xp.maximum(as_float(backend.bincount(cell, cells)), 1.0)
+    means = backend.segment_sum(as_float(x), cell, cells) / counts
+    return backend.xp.astype(backend.xp.round(means), x.dtype)

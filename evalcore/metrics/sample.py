@@ -1,0 +1,109 @@
+"""One metric's tables for one or more models, ready to be reweighted."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from math import prod
+
+from evalcore.arrays import as_float, namespace
+from evalcore.backend import Array, Record, Shape, static
+from evalcore.inputs.design import Design
+from evalcore.metrics.definition import Context, Definition
+from evalcore.metrics.rows import Rows, collapse
+from evalcore.metrics.table import Table, side_by_side
+
+MOST_CELLS = 4096
+
+
+def unchanged(values: Array) -> Array:
+    return values
+
+
+class Sample(Record):
+    """Its outputs are each model's value, flattened and stacked, then passed through `combine`."""
+
+    tables: tuple[Table, ...]
+    contexts: tuple[Context, ...]
+    totals: tuple[Array, ...]
+    scores: Array
+    """The stacked values before `combine`, less their origins."""
+    design: Design
+    metric: Definition = static()
+    shape: Shape = static()
+    combine: Callable[[Array], Array] = static(default=unchanged)
+    """A linear map along the first axis, such as taking a difference."""
+
+    @property
+    def table(self) -> Table:
+        return side_by_side(self.tables)
+
+    @property
+    def total(self) -> Array:
+        return namespace(*self.totals).concat(self.totals)
+
+    @property
+    def centred(self) -> Array:
+        """The outputs less `origin`, which is how `values` gives them too."""
+        return self.combine(self.scores)
+
+    @property
+    def origin(self) -> Array:
+        xp = namespace(self.scores)
+        each = [xp.zeros(prod(self.shape)) + self.metric.origin(c) for c in self.contexts]
+        return self.combine(xp.concat(each))
+
+    @property
+    def value(self) -> Array:
+        return self.origin + self.centred
+
+    @property
+    def takes_rows(self) -> bool:
+        """Whether `picked` can stand in for `values`."""
+        return _takes_rows(self.metric, self.design)
+
+    def split(self, sums: Array) -> list[Array]:
+        edges = accumulate((table.width for table in self.tables), initial=0)
+        return [sums[start:stop, ...] for start, stop in pairwise(edges)]
+
+    def values(self, sums: Array) -> Array:
+        """The outputs, of shape (outputs, batch), for sums of `table`."""
+        parts = zip(self.split(sums), self.contexts, strict=True)
+        return self.combine(_stack([self.metric.formula(*part) for part in parts]))
+
+    def picked(self, picks: Array) -> Array:
+        """The outputs for row numbers of shape (rows, batch)."""
+        return self.combine(_stack([self.metric.of_rows(picks, c) for c in self.contexts]))
+
+    def read_by(self, metric: Definition) -> "Sample":
+        """With `scores` from `metric`, which has to fit these tables."""
+        xp, parts = namespace(*self.totals), zip(self.totals, self.contexts, strict=True)
+        if _takes_rows(metric, self.design):
+            scores = [
+                metric.of_rows(xp.arange(self.design.size)[:, None], c) for c in self.contexts
+            ]
+        else:
+            scores = [metric.formula(total[:, None], context) for total, context in parts]
+        shape = tuple(scores[0].shape[:-1])
+        return replace(self, metric=metric, scores=as_float(_stack(scores)[:, 0]), shape=shape)
+
+
+def _takes_rows(metric: Definition, design: Design) -> bool:
+    return metric.takes_rows and design.weights is None and design.unit is None
+
+
+def _stack(values: list[Array]) -> Array:
+    xp = namespace(*values)
+    return xp.concat([xp.reshape(value, (-1, value.shape[-1])) for value in values])
+
+
+def tabulate(rows: Rows, most_cells: int = MOST_CELLS) -> Sample:
+    """Build the tables, with identical rows merged if that leaves at most `most_cells`."""
+    metric, models, classes, design = collapse(rows, min(most_cells, max(rows.design.size, 64)))
+    tables, contexts = [], []
+    for features in models:
+        table, context = metric.tabulate(features, classes)
+        table = table if design.weights is None else table.scaled(design.weights)
+        tables.append(table if design.unit is None else table.regrouped(design.unit, design.size))
+        contexts.append(context)
+    totals = tuple(table.total(design.counts) for table in tables)
+    return Sample(tuple(tables), tuple(contexts), totals, None, design, metric, ()).read_by(metric)

@@ -1,0 +1,160 @@
+"""The routes from a table to replicates. In each, every replicate is an exact bootstrap draw."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from evalcore.arrays import joined, padded, snapped, split_evenly
+from evalcore.backend import Array, Backend, Key, Record, backend_of, static
+from evalcore.inputs.design import Design
+from evalcore.metrics.definition import Definition
+from evalcore.metrics.table import Dense, Table
+from evalcore.resampling.draws import BLOCK, Scheme, Strata, draw_cells, draw_picks, draw_weights
+from evalcore.resampling.tape import Tape
+
+WINDOW = 16
+"""The fewest resamples that share one pass over a sparse table: a few vector registers wide."""
+
+
+class Statistic(Protocol):
+    """What is resampled: a `Sample`, or something built on one."""
+
+    @property
+    def design(self) -> Design: ...
+
+    @property
+    def metric(self) -> Definition: ...
+
+    @property
+    def table(self) -> Table: ...
+
+    @property
+    def total(self) -> Array: ...
+
+    @property
+    def takes_rows(self) -> bool: ...
+
+    def values(self, sums: Array) -> Array: ...
+
+    def picked(self, picks: Array) -> Array: ...
+
+
+class Request(Record):
+    key: Key
+    resamples: int = static()
+    scheme: Scheme = static(default="efron")
+
+
+def in_blocks(
+    backend: Backend,
+    request: Request,
+    size: int,
+    block: Callable[[Key, int], Array],
+    fewest: int = 1,
+) -> Array:
+    """Join `block(key, batch)`, of shape (outputs, batch), where one resample holds `size`."""
+    blocks, batch = split_evenly(request.resamples, max(fewest, BLOCK // size))
+    stacked = backend.map(
+        lambda i: block(backend.fold(request.key, i), batch), blocks, size * batch
+    )
+    return joined(stacked, request.resamples)
+
+
+def by_cells(statistic: Statistic, request: Request) -> Array:
+    """Draw how often each distinct row occurs. The cost does not depend on n."""
+    table, design = statistic.table, statistic.design
+
+    def block(key: Key, batch: int) -> Array:
+        weights = draw_cells(key, design.counts, design.strata_count, batch, request.scheme)
+        return statistic.values(table.sums(weights))
+
+    return in_blocks(backend_of(design.n), request, max(table.units, table.width), block)
+
+
+def by_independent_draws(statistic: Statistic, request: Request, strata: Strata) -> Array:
+    backend, table = backend_of(statistic.design.n), statistic.table
+
+    def block(key: Key, batch: int) -> Array:
+        if statistic.takes_rows and request.scheme == "efron":
+            return statistic.picked(draw_picks(backend, key, strata, batch).T)
+        weights = draw_weights(backend, key, strata, batch, request.scheme)
+        return statistic.values(table.sums(weights.T))
+
+    return in_blocks(backend, request, max(table.units, table.width), block)
+
+
+def by_windows(statistic: Statistic, request: Request, tape: Tape) -> Array:
+    """Rotations for a wide, sparse table: a unit's weights are one contiguous piece of tape."""
+    backend, table, shifts = backend_of(tape.position), statistic.table, tape.shifts
+    xp, size = backend.xp, max(table.units, table.width)
+    passes, width = split_evenly(shifts, max(WINDOW, 2 * BLOCK // size))
+    # A loose unit gets a piece of independent draws to itself, after the tape.
+    starts = tape.position + xp.maximum(tape.position - tape.length, 0) * (shifts - 1)
+
+    def of_tape(index: Array) -> Array:
+        key = backend.fold(request.key, index)
+        pieces = [tape.draw(backend, key, 1, request.scheme)[0, :]]
+        if tape.loose.units:
+            loose = draw_weights(backend, backend.fold(key, 1), tape.loose, shifts, request.scheme)
+            pieces.append(xp.reshape(loose.T, (-1,)))
+        weights = xp.concat([*pieces, xp.zeros(width)])
+
+        def of_window(step: Array) -> Array:
+            window = backend.windows(weights, starts + step * width, width)
+            return statistic.values(table.sums(window))
+
+        return joined(backend.map(of_window, passes, size * width), shifts)
+
+    tapes = -(-request.resamples // shifts)
+    return joined(backend.map(of_tape, tapes, size * shifts), request.resamples)
+
+
+def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
+    """Rotations for a dense table: the sums at every shift are one cross-correlation.
+
+    The FFT computes it in overlapping segments, at a cost of log(shifts) for each unit.
+    """
+    backend, table, shifts = backend_of(tape.position), statistic.table.dense(), tape.shifts
+    xp, length = backend.xp, 1 << (4 * shifts - 1).bit_length()
+    step = length - shifts + 1
+    segments = -(-(tape.length - shifts + 1) // step)
+    spectra, loose = _placed(table, tape, segments, step, length)
+
+    def block(key: Key, count: int) -> Array:
+        # Weights less 1 give each sum's deviation, so rounding is relative to the deviation.
+        pieces = _segments(
+            tape.draw(backend, key, count, request.scheme) - 1, segments, step, length
+        )
+        products = xp.vecdot(spectra[:, None, ...], xp.fft.rfft(pieces)[None, ...], axis=-2)
+        return xp.reshape(xp.fft.irfft(products, n=length)[..., :shifts], (table.width, -1))
+
+    def loose_block(key: Key, batch: int) -> Array:
+        return loose.sums(draw_weights(backend, key, tape.loose, batch, request.scheme).T - 1)
+
+    blocks, count = split_evenly(-(-request.resamples // shifts), BLOCK // tape.length)
+    size = count * max(segments * length, table.width * length)
+    stacked = backend.map(lambda i: block(backend.fold(request.key, i), count), blocks, size)
+    deviations = joined(stacked, request.resamples)
+    if tape.loose.units:
+        apart = Request(backend.fold(request.key, blocks), request.resamples)
+        deviations = deviations + in_blocks(backend, apart, tape.loose.units, loose_block)
+    total = statistic.total[:, None]
+    # A sum that is truly zero must not come out as noise, least of all negative noise.
+    return statistic.values(snapped(total + deviations, xp.abs(total) + table.spread()[:, None]))
+
+
+def _placed(table: Dense, tape: Tape, segments: int, step: int, length: int) -> tuple[Array, Dense]:
+    """The spectra of the rotated rows' segments, and the loose rows."""
+    xp, end = backend_of(table.values).xp, tape.length + tape.loose.units
+    placed = table.regrouped(tape.position, max(end, segments * step)).values
+    loose = Dense(xp.asarray(placed[:, tape.length : end], copy=True))
+    if tape.loose.units:
+        placed = padded(placed[:, : tape.length], placed.shape[1])
+    pieces = xp.reshape(placed[:, : segments * step], (table.width, segments, step))
+    return xp.fft.rfft(pieces, n=length), loose
+
+
+def _segments(tapes: Array, segments: int, step: int, length: int) -> Array:
+    """Pieces of `length` that start `step` apart."""
+    xp = backend_of(tapes).xp
+    grid = xp.reshape(padded(tapes, (segments + 1) * step), (-1, segments + 1, step))
+    return xp.concat([grid[:, :-1, :], grid[:, 1:, : length - step]], axis=2)

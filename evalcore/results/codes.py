@@ -1,0 +1,96 @@
+"""What depends on the data is stored as an integer, so that results cross `jit` and stack."""
+
+from collections.abc import Callable
+from enum import IntEnum, IntFlag, auto
+from typing import Any
+
+import numpy as np
+
+from evalcore.backend import Array
+
+
+class Method(IntEnum):
+    """Intervals and tests. Users know each by its name in lower case."""
+
+    NORMAL = auto()
+    T = auto()
+    SKEW_T = auto()
+    WILSON = auto()
+    MODIFIED_WILSON = auto()
+    AGRESTI_COULL = auto()
+    JEFFREYS = auto()
+    CLOPPER_PEARSON = auto()
+    KORN_GRAUBARD = auto()
+    HOEFFDING = auto()
+    EMPIRICAL_BERNSTEIN = auto()
+    DELONG = auto()
+    LOGIT_DELONG = auto()
+    NEWCOMBE = auto()
+    JACKKNIFE_WILSON = auto()
+    LOG_JACKKNIFE = auto()
+    ORDER_STATISTICS = auto()
+    GAP_BOOTSTRAP = auto()
+    SEEDS_AND_EXAMPLES = auto()
+    TANGO = auto()
+    MOVER = auto()
+    PERCENTILE = auto()
+    BASIC = auto()
+    BCA = auto()
+    WIDENED_BCA = auto()
+    STUDENTIZED = auto()
+
+    MCNEMAR_EXACT = auto()
+    MCNEMAR_MID_P = auto()
+    MCNEMAR_CHI2 = auto()
+    PERMUTATION = auto()
+    EXACT_PERMUTATION = auto()
+    PAIRED_T = auto()
+    INTERVAL = auto()
+
+
+class Note(IntFlag):
+    INVALID = auto()
+    NO_VARIATION = auto()
+    UNSEEN_ROWS = auto()
+    UNDEFINED_REPLICATES = auto()
+    FEW_REPLICATES = auto()
+    NOT_NORMAL = auto()
+    ONE_UNIT_DECIDES = auto()
+    FEW_UNITS = auto()
+    WIDENED_TO_ZERO = auto()
+    LARGER_P_VALUE = auto()
+    LINEARIZED = auto()
+    BLOCKS = auto()
+
+
+NOTES = {
+    Note.INVALID: "The input had a bad value; call outside jit to see which.",
+    Note.NO_VARIATION: "The data shows no variation, so it cannot tell the uncertainty.",
+    Note.UNSEEN_ROWS: "Few rows carry the variation, so the interval allows for unseen ones.",
+    Note.UNDEFINED_REPLICATES: "The metric is undefined on some resamples, which are left out.",
+    Note.FEW_REPLICATES: "An end is the most extreme replicate; raise resamples.",
+    Note.NOT_NORMAL: "The normal approximation needs n ≥ 30, and n·e·(1−e) ≥ 5 for a rate e.",
+    Note.ONE_UNIT_DECIDES: "The metric is undefined without one of the rows or groups.",
+    Note.FEW_UNITS: "A few groups or heavy rows hold most of the weight.",
+    Note.WIDENED_TO_ZERO: "The interval was widened to reach zero, to agree with the test.",
+    Note.LARGER_P_VALUE: "The p-value is the interval's, which is more cautious than the test's.",
+    Note.LINEARIZED: "The deletions are to first order, so they show no bias.",
+    Note.BLOCKS: "Shuffled blocks of units were left out, not single ones.",
+}
+
+
+def decode(codes: Array, meaning: Callable[[int], Any]) -> Any:
+    """The meaning of one code, or nested lists of them for stacked results."""
+
+    def each(code: Any) -> Any:
+        return [each(inner) for inner in code] if isinstance(code, list) else meaning(code)
+
+    return each(np.asarray(codes).tolist())
+
+
+def method_name(code: int) -> str:
+    return Method(code).name.lower()
+
+
+def note_texts(bits: int) -> tuple[str, ...]:
+    return tuple(text for note, text in NOTES.items() if bits & note)

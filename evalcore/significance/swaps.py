@@ -1,0 +1,116 @@
+"""The p-values behind paired tests, from counts, moments or encoded rows."""
+
+from dataclasses import replace
+
+from evalcore.arrays import as_float, as_integer, namespace, snapped
+from evalcore.backend import Array, Record, backend_of
+from evalcore.inputs.door import Door
+from evalcore.inputs.options import Alternative
+from evalcore.metrics.means import Mean
+from evalcore.metrics.rows import Rows, collapse
+from evalcore.metrics.sample import Sample, tabulate
+from evalcore.metrics.table import Dense, Table
+from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, without_zero_rows
+from evalcore.resampling.replicates import MOST_DENSE, cells_worth_drawing
+from evalcore.resampling.routes import Request
+from evalcore.results.codes import Method
+from evalcore.significance.tails import Outcome, outcome, sampled_p_value
+
+
+def permutation(door: Door, rows: Rows, request: Request, alternative: Alternative) -> Outcome:
+    """Swap A and B within random units, or within every subset of a few."""
+    metric, xp = rows.metric, door.xp
+    if not enumerates(rows.design.size, None, request.resamples):
+        rows = collapse(rows, cells_worth_drawing(rows.design))
+    counts = rows.design.counts
+    if isinstance(metric, Mean) and metric.counts_by_truth:
+        table, scale = _differences(rows)
+        observed, units = table.total(counts), table.units
+        swapped = door.engine.compile(_flip_signs)(table, counts, request)
+    else:
+        swaps = _swaps(rows)
+        observed, units = (
+            swaps.difference(xp.zeros((swaps.moves.width, 1)))[0, :],
+            swaps.moves.units,
+        )
+        swapped = door.engine.compile(_swap)(swaps, counts, request)
+        scale = xp.abs(swaps.pooled.scores[0])
+    swapped = door.fetch(swapped)[0, :]
+    spread = xp.max(xp.where(xp.isnan(swapped), 0.0, xp.abs(swapped)))
+    tie = 4 * max(door.epsilon, door.engine_epsilon) * spread + 4 * door.epsilon * scale
+    if not isinstance(metric, Mean) or not metric.counts_by_truth:
+        tie = tie + 8 * door.engine_epsilon * scale
+    complete = enumerates(units, counts, request.resamples)
+    p_value = sampled_p_value(observed[0], swapped, tie, alternative, complete)
+    return outcome(p_value, Method.EXACT_PERMUTATION if complete else Method.PERMUTATION)
+
+
+def _differences(rows: Rows) -> tuple[Dense, Array]:
+    """Each unit's A − B, and the size of the values whose rounding the sums inherit."""
+    design, (a, b) = rows.design, (as_float(model[0]) for model in rows.models)
+    xp, weights = namespace(a, b), 1.0 if design.weights is None else design.weights
+    if len(rows.models[0]) > 1:
+        weights = weights * as_float(rows.models[0][1])
+    table = Dense(design.per_unit((a - b) * weights)[None, :])
+    sizes = xp.where(a == b, 0.0, xp.maximum(xp.abs(a), xp.abs(b)) * weights)
+    scale = Dense(sizes[None, :]).spread()[0]
+    return table if design.counts is not None else without_zero_rows(table), scale
+
+
+def _flip_signs(table: Dense, counts: Array | None, request: Request) -> Array:
+    total = table.total(counts)[:, None]
+    return flipped_sums(table, counts, request, lambda flipped: total - 2 * flipped)
+
+
+class Swaps(Record):
+    """Both models' entries in one table, and what swapping a unit moves from B to A."""
+
+    pooled: Sample
+    of_a: Array
+    moves: Table
+
+    def difference(self, moved: Array) -> Array:
+        whole = self.pooled.total[:, None]
+        a = self.of_a[:, None] + moved
+        a, b = (snapped(sums, namespace(whole).abs(whole)) for sums in (a, whole - a))
+        return self.pooled.values(a) - self.pooled.values(b)
+
+
+def _swaps(rows: Rows) -> Swaps:
+    design, xp = rows.design, namespace(*rows.models[0])
+    size, units = design.size, xp.arange(design.size)
+
+    def twice(x: Array | None, offset: int = 0) -> Array | None:
+        return None if x is None else xp.concat([x, x + offset if offset else x])
+
+    a, b = (rows.metric.poolable(model) for model in rows.models)
+    both = replace(
+        design,
+        size=2 * size,
+        weights=twice(design.weights),
+        unit=twice(design.unit, size),
+        counts=twice(design.counts),
+        present=None,
+        strata=None,
+    )
+    features = tuple(xp.concat(pair) for pair in zip(a, b, strict=True))
+    pooled = tabulate(rows._replace(models=[features], design=both), most_cells=0)
+    from_b = as_float(xp.arange(2 * size) >= size)
+    moves = pooled.table.scaled(2 * from_b - 1).regrouped(xp.concat([units, units]), size)
+    if moves.width <= 256 and moves.width * size <= MOST_DENSE:
+        moves = moves.dense()
+    if isinstance(moves, Dense) and design.counts is None and not pooled.metric.takes_rows:
+        moves = without_zero_rows(moves)
+    return Swaps(pooled, pooled.table.scaled(1 - from_b).total(both.counts), moves)
+
+
+def _swap(swaps: Swaps, counts: Array | None, request: Request) -> Array:
+    if not swaps.pooled.takes_rows:
+        return flipped_sums(swaps.moves, counts, request, swaps.difference)
+    backend, units = backend_of(swaps.of_a), swaps.moves.units
+
+    def of_rows(flips: Array) -> Array:
+        rows, offsets = backend.xp.arange(units)[:, None], units * as_integer(flips)
+        return swaps.pooled.picked(rows + offsets) - swaps.pooled.picked(rows + units - offsets)
+
+    return over_flips(backend, units, counts, request, 1, of_rows)

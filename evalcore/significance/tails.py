@@ -1,0 +1,66 @@
+"""From a statistic to a p-value."""
+
+from math import inf
+from typing import NamedTuple
+
+from evalcore.arrays import as_float, as_integer, namespace, ratio
+from evalcore.backend import Array, backend_of
+from evalcore.inputs.options import Alternative
+from evalcore.results.codes import Method
+
+
+class Outcome(NamedTuple):
+    p_value: Array
+    test: Array
+
+
+def outcome(p_value: Array, test: Method) -> Outcome:
+    return Outcome(p_value, as_integer(int(test), p_value))
+
+
+def standardized(value: Array, std_error: Array) -> Array:
+    """`value / std_error`, where no difference is 0 and any other with no error is infinite."""
+    xp = namespace(value, std_error)
+    return ratio(value, std_error, xp.where(value == 0, value, xp.copysign(0 * value + inf, value)))
+
+
+def p_value_of(statistic: Array, alternative: Alternative, df: Array | None = None) -> Array:
+    """For a statistic that is normal, or t with `df` degrees of freedom."""
+    backend = backend_of(statistic, df)
+    point = {"less": statistic, "greater": -statistic}.get(alternative, -backend.xp.abs(statistic))
+    tail = backend.normal_cdf(point) if df is None else backend.t_cdf(df, point)
+    return 2 * tail if alternative == "two-sided" else tail
+
+
+def sampled_p_value(
+    observed: Array, null: Array, tie: Array, alternative: Alternative, complete: bool
+) -> Array:
+    """The share of a symmetric `null` that is as extreme. Ties and undefined values count.
+
+    Unless `null` is `complete` the observed value counts too, so the result is never 0.
+    """
+    xp = namespace(null)
+    if alternative == "two-sided":
+        milder = xp.abs(null) < xp.abs(observed) - tie
+    else:
+        milder = null < observed - tie if alternative == "greater" else null > observed + tie
+    return (as_float(xp.count_nonzero(~milder)) + (not complete)) / (null.shape[0] + (not complete))
+
+
+def at_least(k: Array, n: Array, p: Array = 0.5) -> Array:
+    """The probability of `k` or more successes in `n` trials."""
+    backend = backend_of(k, n, p)
+    xp = backend.xp
+    tail = backend.beta_cdf(xp.maximum(k, 1.0), xp.maximum(n - k + 1, 1.0), p)
+    return xp.where(k <= 0, 1.0, xp.where(k > n, 0.0, tail))
+
+
+def sign_p_value(
+    wins: Array, losses: Array, alternative: Alternative, mid_p: bool = False
+) -> Array:
+    """The binomial test of even odds, in which `mid_p` counts the observed split by half."""
+    xp, n = namespace(wins, losses), wins + losses
+    k = {"greater": wins, "less": losses}.get(alternative, xp.maximum(wins, losses))
+    tail = xp.mean(at_least(xp.stack([k, k + mid_p]), n), axis=0)
+    doubled = xp.where(wins == losses, 1.0, xp.minimum(2 * tail, 1.0))
+    return doubled if alternative == "two-sided" else xp.where(n == 0, 1.0, tail)
