@@ -115,9 +115,6 @@ class Backend(Protocol):
     def matmul(self, a: Array, b: Array) -> Array:
         """The matrix product, at the full precision of its dtype."""
 
-    def windows(self, x: Array, starts: Array, width: int) -> Array:
-        """The matrix whose row `i` is `x[starts[i] : starts[i] + width]`."""
-
     def normal_cdf(self, x: Array) -> Array: ...
 
     def normal_quantile(self, q: Array) -> Array: ...

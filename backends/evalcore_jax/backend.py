@@ -143,9 +143,6 @@ class JaxBackend:
     def matmul(self, a: Array, b: Array) -> Array:
         return jnp.matmul(a, b, precision="highest")
 
-    def windows(self, x: Array, starts: Array, width: int) -> Array:
-        return jax.vmap(lambda start: jax.lax.dynamic_slice_in_dim(x, start, width))(starts)
-
     integers = staticmethod(random.integers)
     bytes = staticmethod(random.uniform_bytes)
     scramble = staticmethod(random.scramble)

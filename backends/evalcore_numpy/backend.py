@@ -4,7 +4,6 @@ from math import prod
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from evalcore.backend import Array, Key, Record, Shape
@@ -33,13 +32,19 @@ class NumpyBackend:
         self.xp = xp
         self.floating = xp.float64
         self.integer = xp.int64
+        # glibc hands freed blocks back to the kernel until it has seen a larger one freed
+        # (mallopt(3), M_MMAP_THRESHOLD). Without this, page faults take half of a loop's time.
+        np.empty(30 * 2**20, np.uint8)
 
     def asarray(self, x: Any) -> Array:
         return self.xp.asarray(np.asarray(x))
 
     def export(self, result: T) -> T:
+        if result is None:
+            return result
         if not isinstance(result, Record):
-            return cast(T, None if result is None else self.asarray(result)[()])
+            array = self.asarray(result)
+            return cast(T, array if array.ndim else array[()])
         record: Any = result
         leaves = [field.name for field in fields(record) if not field.metadata.get("static")]
         return cast(T, replace(record, **{k: self.export(getattr(record, k)) for k in leaves}))
@@ -134,9 +139,6 @@ class NumpyBackend:
 
     def matmul(self, a: Array, b: Array) -> Array:
         return a @ b
-
-    def windows(self, x: Array, starts: Array, width: int) -> Array:
-        return self.asarray(sliding_window_view(np.asarray(x), width)[np.asarray(starts)])
 
     normal_cdf = _elementwise(special.ndtr)
     normal_quantile = _elementwise(special.ndtri)

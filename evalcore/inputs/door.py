@@ -32,8 +32,8 @@ class Door:
         self.traced = self.engine.is_traced(*data, *others)
         if not self.traced and owner.is_traced(*data, *others):
             raise TypeError(f"backend={backend!r} cannot run inside a JAX transformation")
-        away = all(backend_of(x) is self.engine and not self.engine.on_host(x) for x in data)
-        self.home = self.engine if self.traced or on_engine or (away and data) else load("numpy")
+        away = (backend_of(x) is self.engine and not self.engine.on_host(x) for x in data)
+        self.home = self.engine if self.traced or on_engine or all(away) else load("numpy")
         self.xp = self.home.xp
         self.epsilon = float(self.xp.finfo(self.home.floating).eps)  # of the coarsest input
         self.engine_epsilon = float(self.engine.xp.finfo(self.engine.floating).eps)

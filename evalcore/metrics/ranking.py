@@ -23,13 +23,17 @@ from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.table import Sparse, Table
 
+STRIDE = 16
 
-def _room_for(levels: Array) -> int:
+
+def _room_for(levels: Array, most_per_entry: float = 1) -> int:
     """How many levels to make columns for, given each sorted entry's level."""
     backend = backend_of(levels)
     if backend.is_traced(levels):
-        return int(levels.shape[-1])
-    return rounded_up(int(backend.xp.max(levels[..., -1])) + 1)
+        room = int(levels.shape[-1] * most_per_entry) + 2
+    else:
+        room = rounded_up(int(backend.xp.max(levels[..., -1])) + 1)
+    return -(-room // STRIDE) * STRIDE
 
 
 def _sum_rows_by(values: Array, ids: Array, count: int) -> Array:
@@ -62,6 +66,7 @@ class Ranking(Metric):
 
     has_gradient: ClassVar[bool] = True
     descending: ClassVar[bool]
+    most_levels_per_entry: ClassVar[float] = 1
 
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]
@@ -101,7 +106,7 @@ class Ranking(Metric):
         has = [_sum_rows_by(x, distinct, n) > 0 for x in (1 - positive, positive)]
         level_of_score = running_count(self.starts_level(*has))
         level = xp.take_along_axis(level_of_score, distinct, axis=1)
-        room = _room_for(level)
+        room = _room_for(level, self.most_levels_per_entry)
         tied = _sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
         column = (positive * order.shape[0] + xp.arange(order.shape[0])[:, None]) * room + level
         width = 2 * order.shape[0] * room
@@ -147,11 +152,22 @@ class Ranking(Metric):
 
 
 def _sum(x: Array) -> Array:
-    return namespace(x).sum(x, axis=1, keepdims=True)
+    xp, (classes, levels, batch) = namespace(x), x.shape
+    if batch > 1 and levels % STRIDE == 0:  # long inner loops, where a batch alone is short
+        x = xp.sum(xp.reshape(x, (classes, -1, STRIDE * batch)), axis=1)
+    return xp.sum(xp.reshape(x, (classes, -1, batch)), axis=1, keepdims=True)
 
 
 def _up_to(x: Array) -> Array:
-    return namespace(x).cumulative_sum(x, axis=1)
+    """The cumulative sum over levels. Within short runs, a matrix product does it quicker."""
+    backend, (classes, levels, batch) = backend_of(x), x.shape
+    xp = backend.xp
+    if batch == 1 or levels % STRIDE:
+        return xp.cumulative_sum(x, axis=1)
+    runs = xp.reshape(x, (classes, -1, STRIDE, batch))
+    within = backend.matmul(xp.tril(xp.ones((STRIDE, STRIDE))), runs)
+    before = xp.cumulative_sum(within[:, :-1, -1:, :], axis=1, include_initial=True)
+    return xp.reshape(within + before, x.shape)
 
 
 def _from(x: Array) -> Array:
@@ -164,6 +180,7 @@ class RocAuc(Ranking):
     """A level is negatives followed by positives, or one score that both classes have."""
 
     descending: ClassVar[bool] = False
+    most_levels_per_entry: ClassVar[float] = 2 / 3  # a tied pair and a lone entry, in turns
 
     def natural_strata(self, features: Features) -> Array | None:
         return features[0]
@@ -231,7 +248,7 @@ class Median(Metric):
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp = namespace(sums)
-        below = xp.cumulative_sum(sums, axis=0)
+        below = _up_to(sums[None, ...])[0, ...]
         half = below[-1, :] / 2
         slack = xp.minimum(64 * epsilon(sums) * half, 0.25)  # weights are 1 on average
         middle = (xp.count_nonzero(below < half + gap, axis=0) for gap in (-slack, slack))

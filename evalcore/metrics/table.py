@@ -82,6 +82,13 @@ class Sparse(Record):
     def regrouped(self, unit: Array, units: int) -> "Sparse":
         return replace(self, unit=namespace(unit).take(unit, self.unit), units=units)
 
+    def by_unit(self) -> "Sparse":
+        """With its entries in the order of their units, so that weights are read in order."""
+        xp = namespace(self.unit)
+        order = xp.argsort(self.unit, stable=False)
+        value, column, unit = (xp.take(x, order) for x in (self.value, self.column, self.unit))
+        return replace(self, value=value, column=column, unit=unit)
+
     def dense(self) -> Dense:
         backend, cells = backend_of(self.value), self.column * self.units + self.unit
         flat = backend.segment_sum(self.value, cells, self.width * self.units)

@@ -37,7 +37,8 @@ def strata_of(design: Design) -> Strata:
     backend = backend_of(codes)
     xp, sizes = backend.xp, backend.bincount(codes, count)
     starts = xp.cumulative_sum(sizes) - sizes
-    return Strata(design.size, xp.argsort(codes), xp.take(starts, codes), xp.take(sizes, codes))
+    order = xp.argsort(codes, stable=True)
+    return Strata(design.size, order, xp.take(starts, codes), xp.take(sizes, codes))
 
 
 def shuffled_order(backend: Backend, codes: Array | None, units: int) -> Array:

@@ -9,7 +9,7 @@ from evalcore.arrays import as_float, as_integer, joined, padded, rounded_up, sp
 from evalcore.backend import Array, Backend, Key, backend_of
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling.draws import BLOCK
-from evalcore.resampling.routes import WINDOW, Request, in_blocks
+from evalcore.resampling.routes import SHARING, Request, in_blocks
 
 MOST_LOOKUP_COLUMNS = 8
 
@@ -57,7 +57,7 @@ def over_flips(
         flips = (octets >> xp.arange(8, dtype=xp.uint8)[:, None]) & 1
         return read(as_float(xp.reshape(flips, (-1, batch))[:units, :]))
 
-    return in_blocks(backend, request, size, block, fewest=min(max(WINDOW, width), 2**23 // size))
+    return in_blocks(backend, request, size, block, fewest=min(max(SHARING, width), 2**23 // size))
 
 
 def _bits(numbers: Array, count: int) -> Array:

@@ -5,7 +5,7 @@ from evalcore.inputs.design import Design
 from evalcore.inputs.door import Door
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling import routes
-from evalcore.resampling.draws import strata_of
+from evalcore.resampling.draws import BLOCK, strata_of
 from evalcore.resampling.routes import Request, Statistic
 from evalcore.resampling.tape import plan_tape
 
@@ -42,7 +42,8 @@ def replicates(
             plan_tape(design, 4, request.resamples, request.resamples),
         )
     else:
-        route, tape = routes.by_windows, plan_tape(design, 32, 512, request.resamples)
+        most = -(-request.resamples // max(routes.SHARING, 2 * BLOCK // design.size))
+        route, tape = routes.by_shifting, plan_tape(design, 8, most, request.resamples)
     if tape is None:
         return door.fetch(draw_independently())
     fits = True if tape.fits is None else tape.fits

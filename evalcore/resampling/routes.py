@@ -1,18 +1,21 @@
 """The routes from a table to replicates. In each, every replicate is an exact bootstrap draw."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
-from evalcore.arrays import joined, padded, snapped, split_evenly
+from evalcore.arrays import as_integer, joined, padded, snapped, split_evenly
 from evalcore.backend import Array, Backend, Key, Record, backend_of, static
 from evalcore.inputs.design import Design
 from evalcore.metrics.definition import Definition
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import Dense, Sparse, Table
 from evalcore.resampling.draws import BLOCK, Scheme, Strata, draw_cells, draw_picks, draw_weights
 from evalcore.resampling.tape import Tape
 
-WINDOW = 16
+SHARING = 16
 """The fewest resamples that share one pass over a sparse table: a few vector registers wide."""
+
+MOST_WEIGHTS = 2**24
 
 
 class Statistic(Protocol):
@@ -82,30 +85,32 @@ def by_independent_draws(statistic: Statistic, request: Request, strata: Strata)
     return in_blocks(backend, request, max(table.units, table.width), block)
 
 
-def by_windows(statistic: Statistic, request: Request, tape: Tape) -> Array:
-    """Rotations for a wide, sparse table: a unit's weights are one contiguous piece of tape."""
+def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
+    """Rotations for a wide, sparse table: its rows step along a few tapes that stay in place."""
     backend, table, shifts = backend_of(tape.position), statistic.table, tape.shifts
-    xp, size = backend.xp, max(table.units, table.width)
-    passes, width = split_evenly(shifts, max(WINDOW, 2 * BLOCK // size))
-    # A loose unit gets a piece of independent draws to itself, after the tape.
-    starts = tape.position + xp.maximum(tape.position - tape.length, 0) * (shifts - 1)
+    assert isinstance(table, Sparse)
+    xp, size, length = backend.xp, max(table.units, table.width), tape.length
+    most = min(max(SHARING, 2 * BLOCK // size), MOST_WEIGHTS // size)
+    blocks, count = split_evenly(-(-request.resamples // shifts), most)
+    placed = table.regrouped(tape.position, length + tape.loose.units).by_unit()
+    rotates = as_integer(placed.unit < length)
 
-    def of_tape(index: Array) -> Array:
+    def block(index: Array) -> Array:
         key = backend.fold(request.key, index)
-        pieces = [tape.draw(backend, key, 1, request.scheme)[0, :]]
-        if tape.loose.units:
-            loose = draw_weights(backend, backend.fold(key, 1), tape.loose, shifts, request.scheme)
-            pieces.append(xp.reshape(loose.T, (-1,)))
-        weights = xp.concat([*pieces, xp.zeros(width)])
+        tapes = tape.draw(backend, key, count, request.scheme).T
+        tapes = xp.reshape(xp.reshape(tapes, (-1,)), tapes.shape)  # contiguous, once
 
-        def of_window(step: Array) -> Array:
-            window = backend.windows(weights, starts + step * width, width)
-            return statistic.values(table.sums(window))
+        def shifted(shift: Array) -> Array:
+            weights, loose_key = tapes, backend.fold(key, shift)
+            if tape.loose.units:
+                loose = draw_weights(backend, loose_key, tape.loose, count, request.scheme)
+                weights = xp.concat([tapes, loose.T])
+            moved = replace(placed, unit=placed.unit + shift * rotates)
+            return statistic.values(moved.sums(weights))
 
-        return joined(backend.map(of_window, passes, size * width), shifts)
+        return joined(backend.map(shifted, shifts, size * count), shifts * count)
 
-    tapes = -(-request.resamples // shifts)
-    return joined(backend.map(of_tape, tapes, size * shifts), request.resamples)
+    return joined(backend.map(block, blocks, size * count * shifts), request.resamples)
 
 
 def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:

@@ -19,8 +19,6 @@ UNITS_PER_SHIFT = 20
 SMALLEST_TRACED_SHARE = 1 / 20
 """Under `jit`, the shifts are chosen for strata that hold at least this share of the units."""
 
-MOST_LOOSE_DRAWS = 2**23
-
 
 class Tape(Record):
     position: Array
@@ -70,7 +68,7 @@ def _plan_known_strata(codes: Array, count: int, fewest: int, most: int) -> Tape
     sizes = np.asarray(backend.bincount(codes, count))
     by_size = np.argsort(-sizes, kind="stable")
     rotated = np.cumsum(sizes[by_size])
-    room = np.minimum(sizes[by_size] // UNITS_PER_SHIFT, MOST_LOOSE_DRAWS // (units - rotated + 1))
+    room = sizes[by_size] // UNITS_PER_SHIFT
     # Powers of two, so that data of one shape rarely needs another compilation.
     shifts = np.minimum(2 ** np.log2(np.maximum(room, 1)).astype(int), most)
     best = int(

@@ -44,7 +44,8 @@ def sampled_p_value(
         milder = xp.abs(null) < xp.abs(observed) - tie
     else:
         milder = null < observed - tie if alternative == "greater" else null > observed + tie
-    return (as_float(xp.count_nonzero(~milder)) + (not complete)) / (null.shape[0] + (not complete))
+    own = 0 if complete else 1
+    return (as_float(xp.count_nonzero(~milder)) + own) / (null.shape[0] + own)
 
 
 def at_least(k: Array, n: Array, p: Array = 0.5) -> Array:
@@ -61,6 +62,6 @@ def sign_p_value(
     """The binomial test of even odds, in which `mid_p` counts the observed split by half."""
     xp, n = namespace(wins, losses), wins + losses
     k = {"greater": wins, "less": losses}.get(alternative, xp.maximum(wins, losses))
-    tail = xp.mean(at_least(xp.stack([k, k + mid_p]), n), axis=0)
+    tail = xp.mean(at_least(xp.stack([k, k + int(mid_p)]), n), axis=0)
     doubled = xp.where(wins == losses, 1.0, xp.minimum(2 * tail, 1.0))
     return doubled if alternative == "two-sided" else xp.where(n == 0, 1.0, tail)

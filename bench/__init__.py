@@ -1,0 +1,1 @@
+"""Benchmarks of speed and of validity. Run them from the checkout: python -m bench.speed."""
