@@ -106,11 +106,9 @@ class Bootstrap(Result, Record):
         parts = studentized(door, self.source.sample, self.source.request)
         return door.fetch(parts[0]), door.fetch(parts[1]), door.fetch(parts[2])
 
-    def __getitem__(self, index: int) -> "Bootstrap":
-        stacked = self.value.ndim > len(self.shape)
-        return Result.__getitem__(
-            replace(self, source=None, shape=self.shape[not stacked :]), index
-        )
+    def _entry(self, index: int) -> "Bootstrap":
+        shape = self.shape if self.value.ndim > len(self.shape) else self.shape[1:]
+        return Result._entry(replace(self, source=None, shape=shape), index)
 
     def sentences(self) -> list[str]:
         value = rounded(self.value, self.value + self.std_error)[0]

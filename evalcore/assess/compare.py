@@ -7,13 +7,15 @@ from typing import Any, Literal
 from evalcore import metrics
 from evalcore.assess.defaults import default
 from evalcore.assess.estimate import finish, interval_named
-from evalcore.assess.evidence import Evidence, Study, difference
+from evalcore.assess.evidence import Evidence, Study
 from evalcore.assess.fit import Wanted
 from evalcore.assess.paired_tests import TESTS, default_test
+from evalcore.assess.runs import encode_runs, test_over_runs
 from evalcore.assess.verdict import conclude, tail_grid
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_between, check_choice
 from evalcore.metrics import Metric, MetricLike
+from evalcore.metrics.sample import A_MINUS_B
 from evalcore.results import Comparison
 
 
@@ -26,6 +28,7 @@ def compare(
     alternative: Alternative = "two-sided",
     higher_is_better: bool | None = None,
     margin: float | None = None,
+    runs: bool = False,
     names: tuple[str, str] = ("A", "B"),
     mask: Any = None,
     weights: Any = None,
@@ -59,23 +62,27 @@ def compare(
     """
     wanted, interval, definition = (
         Wanted(level, alternative),
-        interval_named(method),
+        interval_named(method, runs),
         metrics.get(metric),
     )
-    if test is not None:
-        check_choice(test, "test", TESTS)
+    check_choice(test, "test", (None,) if runs else (None, *TESTS))
     direction = direction_of(definition, higher_is_better, margin)
     keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, (*keywords, rng), backend)
     tails = tail_grid(door, wanted)
-    study = Study(door, definition.rows(door, data, keywords, models=2), resamples, rng)
-    study.require_one_value()
-    evidence = Evidence(study, tails, difference)
-    fit = interval(evidence).held(evidence.value, evidence.bounds)
-    tested = (default_test if test is None else TESTS[test])(evidence, alternative)
+    if runs:
+        rows, contrast = encode_runs(definition, door, data, ("A", "B"), keywords)
+    else:
+        rows, contrast = definition.rows(door, data, keywords, models=2), A_MINUS_B
+    evidence = Evidence(Study(door, rows, resamples, rng), tails, contrast)
+    evidence.study.sample.with_one_value()
+    fit = interval(evidence).held(evidence.value, evidence.range)
+    tested = (TESTS[test] if test else test_over_runs if runs else default_test)(
+        evidence, alternative
+    )
 
     each, two_sided = default if method == "tango" else interval, Wanted(level, "two-sided")
-    sides = [replace(evidence.of_model(i), tails=tail_grid(door, two_sided)[:1]) for i in (0, 1)]
+    sides = [replace(evidence.side(i), tails=tail_grid(door, two_sided)[:1]) for i in (0, 1)]
     a, b = (finish(side, each(side), two_sided) for side in sides)
     result = conclude(
         (a, b, finish(evidence, fit, wanted)), fit, tails, tested, wanted, direction, margin

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 
-from evalcore.arrays import as_float, clip, ratio
+from evalcore.arrays import as_float, ratio
 from evalcore.assess import methods
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
@@ -15,7 +15,7 @@ from evalcore.assess.methods import draws_of, unlinked
 from evalcore.assess.resampled import resampled
 from evalcore.backend import Array
 from evalcore.intervals import moments, proportions, replicates
-from evalcore.intervals.proportions import critical
+from evalcore.intervals.proportions import critical, effective_size
 from evalcore.metrics.calibration import CalibrationError
 from evalcore.metrics.confusion import Confusion
 from evalcore.metrics.custom import Function
@@ -89,14 +89,9 @@ def _wilson(evidence: Evidence) -> Fit:
     )
 
 
-def _effective_size(share: Array, error: Array, step: Array, pseudo: float) -> Array:
-    """The binomial n with this variance, after `pseudo` more entries that each move it by `step`."""
-    return (share * (1 - share) + pseudo * step) / (error**2 + pseudo * step**2)
-
-
 def _korn_graubard(evidence: Evidence) -> Fit:
     share, tails = evidence.value, evidence.tails
-    size = _effective_size(share, evidence.std_error, evidence.step, 1.0)
+    size = effective_size(share, evidence.std_error, evidence.step)
     size = size * ratio(critical(tails), critical(tails, evidence.study.df), 1.0) ** 2
     ends = proportions.clopper_pearson(share * size, size, tails)
     return fitted(ends, evidence.std_error, Method.KORN_GRAUBARD)
@@ -104,12 +99,14 @@ def _korn_graubard(evidence: Evidence) -> Fit:
 
 def _jackknife_wilson(evidence: Evidence) -> Fit:
     """Wilson's interval around the bias-corrected value, for the n that the jackknife implies."""
-    (low, high), error = evidence.bounds, evidence.std_error
-    span, z = high - low, critical(evidence.tails, evidence.study.df)
-    share = clip((evidence.value - evidence.influence.bias[:, None] - low) / span, 0.0, 1.0)
-    size = _effective_size((evidence.value - low) / span, error / span, evidence.step, 1.0)
-    ends = proportions.score_ends(share * size, size, z)
-    return fitted((low + span * ends[0], low + span * ends[1]), error, Method.JACKKNIFE_WILSON)
+    value, error, z = (
+        evidence.value,
+        evidence.std_error,
+        critical(evidence.tails, evidence.study.df),
+    )
+    centre = value - evidence.influence.bias[:, None]
+    ends = proportions.scaled_score_ends(value, centre, error, evidence.step, evidence.bounds, z)
+    return fitted(ends, error, Method.JACKKNIFE_WILSON)
 
 
 def _skew_t(evidence: Evidence) -> Fit:
@@ -177,7 +174,6 @@ def _gap_bootstrap(evidence: Evidence) -> Fit:
     xp, metric = evidence.xp, evidence.metric
     assert isinstance(metric, CalibrationError)
     gaps = replace(evidence, study=evidence.study.with_metric(replace(metric, signed=True)))
-    gaps = gaps.of_model(evidence.model)
     noise, tails = gaps.replicates - gaps.centred, _expanded_tails(evidence)
     signed = xp.sum(xp.sign(gaps.centred) * noise, axis=0, keepdims=True)
     _, most = replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)

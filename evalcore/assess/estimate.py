@@ -7,9 +7,11 @@ from evalcore.assess.defaults import default
 from evalcore.assess.evidence import Evidence, Study
 from evalcore.assess.fit import Fit, Wanted
 from evalcore.assess.methods import INTERVALS, Interval
+from evalcore.assess.runs import encode_runs, over_runs
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_choice, tail_of
 from evalcore.metrics import MetricLike
+from evalcore.metrics.sample import Contrast
 from evalcore.results import Estimate
 
 
@@ -19,6 +21,7 @@ def estimate(
     method: str | None = None,
     level: float = 0.95,
     alternative: Alternative = "two-sided",
+    runs: bool = False,
     mask: Any = None,
     weights: Any = None,
     groups: Any = None,
@@ -35,6 +38,8 @@ def estimate(
         data: The metric's arrays, such as the truth and a prediction. Axis 0 is the row.
         method: An interval by name. The default suits the metric and the data.
         alternative: "greater" gives a lower bound alone, and "less" an upper one.
+        runs: The model's array has a first axis of training runs. The value is their mean,
+            and the interval allows for the seeds as well as the examples.
         mask: False where an entry is absent.
         weights: Each row's importance; their scale does not matter.
         groups: Ids of rows that are not independent, such as one patient's.
@@ -47,18 +52,23 @@ def estimate(
     >>> estimate("accuracy", [1] * 40, [1] * 40)
     accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
     """
-    wanted, interval = Wanted(level, alternative), interval_named(method)
+    wanted, interval = Wanted(level, alternative), interval_named(method, runs)
     tail, definition = tail_of(*wanted), metrics.get(metric)
     keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, (*keywords, rng), backend)
-    study = Study(door, definition.rows(door, data, keywords), resamples, rng)
-    evidence = Evidence(study, door.xp.asarray([tail]))
+    if runs:
+        rows, contrast = encode_runs(definition, door, data, ("",), keywords)
+    else:
+        rows, contrast = definition.rows(door, data, keywords), Contrast()
+    evidence = Evidence(Study(door, rows, resamples, rng), door.xp.asarray([tail]), contrast)
     return door.engine.export(finish(evidence, interval(evidence), wanted).voided(door.valid))
 
 
-def interval_named(method: str | None) -> Interval:
+def interval_named(method: str | None, runs: bool = False) -> Interval:
     if method is None:
-        return default
+        return over_runs if runs else default
+    if runs:
+        raise ValueError("runs=True has an interval of its own; leave method out")
     check_choice(method, "method", INTERVALS)
     return INTERVALS[method]
 

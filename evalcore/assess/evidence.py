@@ -1,9 +1,8 @@
 """What one call knows about its models, each part worked out at most once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import nan, prod
+from math import nan
 from typing import Any
 
 from evalcore.arrays import as_float, clip, ratio
@@ -14,7 +13,7 @@ from evalcore.inputs.options import check_resamples
 from evalcore.metrics.means import Mean, is_binary
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rows import Rows
-from evalcore.metrics.sample import Sample, tabulate, unchanged
+from evalcore.metrics.sample import Contrast, Sample, tabulate
 from evalcore.resampling.draws import Scheme
 from evalcore.resampling.jackknife import Influence, jackknife
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
@@ -44,10 +43,6 @@ class Study:
     @property
     def design(self) -> Design:
         return self.sample.design
-
-    def require_one_value(self) -> None:
-        if self.sample.shape:
-            raise ValueError(f"{self.metric.name} must give one number, not {self.sample.shape}")
 
     def with_metric(self, metric: Metric) -> "Study":
         """The same tables, read by another formula."""
@@ -105,42 +100,27 @@ class Study:
         )
 
 
-@dataclass(frozen=True)
-class Part:
-    """One model's outputs among those of all."""
-
-    model: int
-    size: int = 1
-
-    def __call__(self, values: Array) -> Array:
-        return values[self.model * self.size : (self.model + 1) * self.size, ...]
-
-
-def difference(values: Array) -> Array:
-    return values[:1, ...] - values[1:, ...]
-
-
 @dataclass
 class Evidence:
     """What a study says about one model, or about a difference. Columns have shape (outputs, 1)."""
 
     study: Study
     tails: Array
-    combine: Callable[[Array], Array] = unchanged
+    combine: Contrast = field(default_factory=Contrast)
 
     def __post_init__(self) -> None:
         self.xp, self.metric, self.design = self.study.door.xp, self.study.metric, self.study.design
-        self.paired = self.combine is difference
+        self.paired, self.model = bool(self.combine.minus), self.combine.plus[0]
+        self.models = (*self.combine.plus, *self.combine.minus)
         low, high = self.metric.bounds
         self.bounds = (low - high, high - low) if self.paired else (low, high)
-        self.model = self.combine.model if isinstance(self.combine, Part) else 0
-        self.models = (0, 1) if self.paired else (self.model,)
         self.origin = self.combine(self.study.sample.origin)[:, None]
         self.centred = self.combine(self.study.sample.scores)[:, None]
         self.value = clip(self.origin + self.centred, *self.bounds)
 
-    def of_model(self, model: int) -> "Evidence":
-        return replace(self, combine=Part(model, prod(self.study.sample.shape)))
+    def side(self, index: int) -> "Evidence":
+        """A's or B's alone."""
+        return replace(self, combine=self.combine.side(index))
 
     @cached_property
     def is_proportion(self) -> Array:
@@ -152,7 +132,7 @@ class Evidence:
             return True
         if not (self.study.door.traced and self.metric.may_be_binary):
             return False
-        return is_binary(values[0]) & is_binary(values[-1])
+        return self.xp.all(self.xp.stack([is_binary(x) for x in values]))
 
     @cached_property
     def range(self) -> tuple[Array, Array]:

@@ -81,8 +81,7 @@ def normal(evidence: Evidence) -> Fit:
         return fit.noting(Note.NOT_NORMAL, evidence.design.n < 30)
 
     def wald() -> Fit:
-        successes, trials = binomial(evidence)
-        sparse = (trials < 30) | (successes * (trials - successes) < 5 * trials)
+        sparse = proportions.too_few_for_normal(*binomial(evidence))
         return of_counts(proportions.wald, Method.NORMAL, evidence).noting(Note.NOT_NORMAL, sparse)
 
     plain = evidence.design.uniform and not evidence.paired
@@ -165,7 +164,7 @@ def _checked_tango(evidence: Evidence) -> Fit:
 
 def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
     """Combine each model's `interval`, with `slack` more variance than the rows show."""
-    xp, a, b = evidence.xp, evidence.of_model(0), evidence.of_model(1)
+    xp, a, b = evidence.xp, evidence.side(0), evidence.side(1)
     ends_a, ends_b = (interval(side).held(side.value, side.bounds).ends for side in (a, b))
     covariance = (a.std_error**2 + b.std_error**2 - evidence.std_error**2) / 2
     scale = xp.sqrt((a.std_error**2 + slack / 2) * (b.std_error**2 + slack / 2))
@@ -184,7 +183,7 @@ def draws_of(evidence: Evidence) -> Draws:
         epsilon=study.door.engine_epsilon,
         acceleration=lambda: evidence.influence.acceleration()[:, None],
         studentized=lambda: studentized(
-            study.door, replace(study.drawable, combine=evidence.combine), study.request
+            study.door, replace(study.drawable, contrast=evidence.combine), study.request
         ),
     )
 

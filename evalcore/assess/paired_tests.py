@@ -3,24 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
+from evalcore import exact
 from evalcore.assess import methods
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import choose
 from evalcore.inputs.options import Alternative
+from evalcore.metrics.means import Mean
 from evalcore.metrics.ranking import RocAuc
+from evalcore.results import Significance
 from evalcore.results.codes import Method
 from evalcore.significance import swaps
-from evalcore.significance.tails import Outcome, outcome, p_value_of, sign_p_value, standardized
+from evalcore.tails import Outcome, mcnemar_p_value, outcome, p_value_of, standardized
 
 
 def _mcnemar(method: Method, evidence: Evidence, alternative: Alternative) -> Outcome:
     only_a, only_b = methods.disagreements(evidence.study)
-    if method == Method.MCNEMAR_CHI2:
-        z = standardized(only_a - only_b, evidence.xp.sqrt(only_a + only_b))
-        return outcome(p_value_of(z, alternative), method)
-    return outcome(
-        sign_p_value(only_a, only_b, alternative, method == Method.MCNEMAR_MID_P), method
-    )
+    return outcome(mcnemar_p_value(only_a, only_b, alternative, method), method)
 
 
 def _checked_mcnemar(method: Method, evidence: Evidence, alternative: Alternative) -> Outcome:
@@ -46,6 +46,16 @@ def _delong(evidence: Evidence, alternative: Alternative) -> Outcome:
     return outcome(p_value_of(z, alternative, df), Method.DELONG)
 
 
+def _on_host(
+    test: Callable[..., Significance], evidence: Evidence, alternative: Alternative
+) -> Outcome:
+    door, rows = evidence.study.door, evidence.study.rows
+    if not (isinstance(rows.metric, Mean) and rows.metric.counts_by_truth) or door.traced:
+        raise ValueError(f"{test.__name__} needs a value for each row, and runs outside jit")
+    result = test(*(np.asarray(rows.per_unit_values(i)) for i in (0, 1)), alternative=alternative)
+    return Outcome(door.fetch(result.p_value), door.home.asarray(result.method_code))
+
+
 def default_test(evidence: Evidence, alternative: Alternative) -> Outcome:
     if isinstance(evidence.metric, RocAuc):
         return _delong(evidence, alternative)
@@ -63,4 +73,6 @@ TESTS: dict[str, Callable[[Evidence, Alternative], Outcome]] = {
     "permutation": _permutation,
     "paired_t": _paired_t,
     "delong": _delong,
+    "sign": partial(_on_host, exact.sign_test),
+    "wilcoxon": partial(_on_host, exact.wilcoxon),
 }

@@ -13,7 +13,7 @@ from evalcore.inputs.options import tail_of
 from evalcore.intervals.proportions import critical
 from evalcore.results import Comparison, Estimate, Margin
 from evalcore.results.codes import Note
-from evalcore.significance.tails import Outcome
+from evalcore.tails import Outcome
 
 GRID = np.array([NormalDist().cdf(-z) for z in np.linspace(0.01, 6, 31)])
 

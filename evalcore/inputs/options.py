@@ -46,3 +46,9 @@ def tail_of(level: float, alternative: Alternative) -> float:
     check_alternative(alternative)
     check_between(level, "level", 0 if alternative == "two-sided" else 0.5, 1)
     return (1 - float(level)) / (2 if alternative == "two-sided" else 1)
+
+
+def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
+    if len(bounds) != 2 or not bounds[0] < bounds[1]:
+        raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
+    return float(bounds[0]), float(bounds[1])

@@ -27,11 +27,33 @@ def wald(successes: Array, n: Array, tail: Array) -> Ends:
     return clip(share - reach, 0.0, 1.0), clip(share + reach, 0.0, 1.0)
 
 
+def too_few_for_normal(successes: Array, n: Array) -> Array:
+    return (n < 30) | (successes * (n - successes) < 5 * n)
+
+
+def effective_size(share: Array, std_error: Array, step: Array) -> Array:
+    """The binomial n that has this error, after one more entry that moves the share by `step`.
+
+    That entry decides the size where there is no variation, and fades as 1 / n elsewhere.
+    """
+    return (share * (1 - share) + step) / (std_error**2 + step**2)
+
+
 def score_ends(successes: Array, n: Array, z: Array) -> Ends:
     xp = backend_of(successes, n, z).xp
     reach = z * xp.sqrt(successes * (n - successes) / n + z**2 / 4)
     # The roots' product gives the smaller one with no cancellation, and exactly 0 for 0.
     return _mirrored(lambda x: ratio(x * (x / n), x + z**2 / 2 + reach, 0.0), successes, n)
+
+
+def scaled_score_ends(
+    value: Array, centre: Array, std_error: Array, step: Array, bounds: Ends, z: Array
+) -> Ends:
+    """Wilson's interval around `centre` for any bounded `value`, at its effective size."""
+    low, span = bounds[0], bounds[1] - bounds[0]
+    size = effective_size((value - low) / span, std_error / span, step)
+    lower, upper = score_ends(clip((centre - low) / span, 0.0, 1.0) * size, size, z)
+    return low + span * lower, low + span * upper
 
 
 def wilson(successes: Array, n: Array, tail: Array) -> Ends:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from evalcore.arrays import as_float, as_integer, is_text, namespace
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
+from evalcore.inputs.options import checked_bounds
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.table import Dense, Table, sparse
@@ -156,9 +157,3 @@ def from_function(
 def _name_of(function: Callable[..., Any]) -> str:
     name = getattr(function, "__name__", "")
     return name if name.isidentifier() else "metric"
-
-
-def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
-    if len(bounds) != 2 or not bounds[0] < bounds[1]:
-        raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
-    return float(bounds[0]), float(bounds[1])

@@ -18,6 +18,13 @@ class Rows(NamedTuple):
     classes: int
     design: Design
 
+    def per_unit_values(self, model: int) -> Array:
+        """For a mean, each unit's weighted sum of the values that count."""
+        values, *counted = (as_float(x) for x in self.models[model])
+        for factor in (*counted, *(() if self.design.weights is None else (self.design.weights,))):
+            values = values * factor
+        return self.design.per_unit(values)
+
 
 def encode(
     metric: Definition,

@@ -1,7 +1,6 @@
 """One metric's tables for one or more models, ready to be reweighted."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from math import prod
 
@@ -15,23 +14,44 @@ from evalcore.metrics.table import Table, side_by_side
 MOST_CELLS = 4096
 
 
-def unchanged(values: Array) -> Array:
-    return values
+@dataclass(frozen=True)
+class Contrast:
+    """The mean of some models' outputs, perhaps less the mean of some others'."""
+
+    plus: range = range(1)
+    minus: range = range(0)
+    of: int = 1
+    """How many models there are."""
+
+    def __call__(self, values: Array) -> Array:
+        xp = namespace(values)
+        by_model = xp.reshape(values, (self.of, -1, *values.shape[1:]))
+
+        def mean(models: range) -> Array:
+            chosen = by_model[models.start : models.stop, ...]
+            return chosen[0, ...] if len(models) == 1 else xp.mean(chosen, axis=0)
+
+        return mean(self.plus) - mean(self.minus) if self.minus else mean(self.plus)
+
+    def side(self, index: int) -> "Contrast":
+        return Contrast((self.plus, self.minus)[index], of=self.of)
+
+
+A_MINUS_B = Contrast(range(1), range(1, 2), 2)
 
 
 class Sample(Record):
-    """Its outputs are each model's value, flattened and stacked, then passed through `combine`."""
+    """Its outputs are each model's value, flattened and stacked, or their `contrast`."""
 
     tables: tuple[Table, ...]
     contexts: tuple[Context, ...]
     totals: tuple[Array, ...]
     scores: Array
-    """The stacked values before `combine`, less their origins."""
+    """The stacked values before any contrast, less their origins."""
     design: Design
     metric: Definition = static()
     shape: Shape = static()
-    combine: Callable[[Array], Array] = static(default=unchanged)
-    """A linear map along the first axis, such as taking a difference."""
+    contrast: Contrast | None = static(default=None)
 
     @property
     def table(self) -> Table:
@@ -60,6 +80,15 @@ class Sample(Record):
     def takes_rows(self) -> bool:
         """Whether `picked` can stand in for `values`."""
         return _takes_rows(self.metric, self.design)
+
+    def with_one_value(self) -> "Sample":
+        """Itself, for a use that cannot take a vector-valued metric."""
+        if self.shape:
+            raise ValueError(f"{self.metric.name} must give one number, not shape {self.shape}")
+        return self
+
+    def combine(self, values: Array) -> Array:
+        return values if self.contrast is None else self.contrast(values)
 
     def split(self, sums: Array) -> list[Array]:
         edges = accumulate((table.width for table in self.tables), initial=0)

@@ -11,9 +11,8 @@ from typing import TypeAlias
 from evalcore import per_example
 from evalcore.backend import Array
 from evalcore.inputs.labels import Label, declare_classes
-from evalcore.inputs.options import check_count
+from evalcore.inputs.options import check_count, checked_bounds
 from evalcore.metrics.calibration import CalibrationError
-from evalcore.metrics.custom import checked_bounds
 from evalcore.metrics.means import EXP, ROOT, Link, Mean, RSquared, log_likelihoods
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.ranking import AveragePrecision, Median, Ranking, RocAuc

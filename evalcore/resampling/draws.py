@@ -61,11 +61,12 @@ def draw_picks(backend: Backend, key: Key, strata: Strata, batch: int) -> Array:
     return xp.reshape(xp.take(strata.order, xp.reshape(picks, (-1,))), shape)
 
 
-def count_picks(picks: Array) -> Array:
-    backend, (batch, units) = backend_of(picks), picks.shape
+def count_picks(picks: Array, units: int | None = None) -> Array:
+    """How often each row of `picks` holds each unit."""
+    backend, batch, units = backend_of(picks), picks.shape[0], units or picks.shape[1]
     xp = backend.xp
     flat = xp.reshape(picks if batch == 1 else picks + units * xp.arange(batch)[:, None], (-1,))
-    return as_float(xp.reshape(backend.bincount(flat, batch * units), picks.shape))
+    return as_float(xp.reshape(backend.bincount(flat, batch * units), (batch, units)))
 
 
 def draw_weights(backend: Backend, key: Key, strata: Strata, batch: int, scheme: Scheme) -> Array:

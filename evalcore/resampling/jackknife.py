@@ -40,14 +40,14 @@ class Influence(Record):
 
     def moments(self) -> tuple[Array, Array]:
         """The standard error and the skewness of each output."""
-        return _moments(self.values, self.copies)
+        return moments_of(self.values, self.copies)
 
     def acceleration(self) -> Array:
         """BCa's constant: Efron and Tibshirani 1993, equation 15.36."""
-        return _moments(self.values * self.shrinkage, self.copies)[1] / 6
+        return moments_of(self.values * self.shrinkage, self.copies)[1] / 6
 
 
-def _moments(values: Array, copies: Array | None) -> tuple[Array, Array]:
+def moments_of(values: Array, copies: Array | None) -> tuple[Array, Array]:
     error = Dense(values).spread(copies)
     shares = values / namespace(error).where(error > 0, error, 1.0)[:, None]
     return error, Dense(shares * shares * shares).total(copies)

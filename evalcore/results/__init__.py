@@ -1,6 +1,16 @@
 """Results: frozen pytrees that print as a sentence and convert to plain data."""
 
 from evalcore.results.comparison import Comparison, Margin
-from evalcore.results.estimate import Estimate, Significance
+from evalcore.results.estimate import Estimate, Interval, Significance, significance
+from evalcore.results.leaderboard import Leaderboard, Ranking
 
-__all__ = ["Comparison", "Estimate", "Margin", "Significance"]
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "Interval",
+    "Leaderboard",
+    "Margin",
+    "Ranking",
+    "Significance",
+    "significance",
+]

@@ -1,5 +1,6 @@
 """What all results share."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
 from math import floor, isfinite, log10, nan
 from typing import Any, ClassVar, Self
@@ -38,15 +39,42 @@ class Result:
         if not hasattr(bits, "shape") or backend_of(bits).is_traced(bits):
             return f"{type(self).__name__}(not computed yet)"
         if bits.ndim:
-            return "\n".join(f"[{i}] {self[i]}" for i in range(bits.shape[0]))
+            return "\n".join(f"[{i}] {self._entry(i)}" for i in range(bits.shape[0]))
         return "\n".join([*self.sentences(), *(f"Note: {note}" for note in self.notes)])
 
-    def __getitem__(self, index: int) -> Self:
+    def __getitem__(self, index: int) -> Any:
         """One of several stacked results, or one output of a vector-valued metric."""
+        return self._entry(index)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[i] for i in range(self._leaves()["note_bits"].shape[0]))
+
+    def _entry(self, index: int) -> Self:
+        return self._mapped(lambda x: x[index, ...] if x.ndim > 1 else x[index])
+
+    def _mapped(self, function: Callable[[Array], Array]) -> Self:
         leaves = self._leaves().items()
         return self._with(
-            {k: x[index] if isinstance(x, Record) else x[index, ...] for k, x in leaves}
+            {k: x._mapped(function) if isinstance(x, Result) else function(x) for k, x in leaves}
         )
+
+    def take(self, indices: Array) -> Self:
+        """Stacked results in another order."""
+        return self._mapped(lambda x: backend_of(x).xp.take(x, indices, axis=0))
+
+    @classmethod
+    def stack(cls, results: Sequence[Self]) -> Self:
+        """Results of one kind, with no results inside them, along a new first axis."""
+        leaves = [result._leaves() for result in results]
+        xp = backend_of(*leaves[0].values()).xp
+        return results[0]._with({k: xp.stack([each[k] for each in leaves]) for k in leaves[0]})
+
+    def all_note_bits(self) -> Array:
+        """The notes that any of the stacked results has."""
+        bits = self._leaves()["note_bits"]
+        xp = backend_of(bits).xp
+        flags = xp.asarray([int(note) for note in Note])
+        return xp.sum(xp.max(bits[:, None] & flags, axis=0))
 
     def voided(self, valid: Array | None) -> Self:
         """With NaN for every number and no verdict, unless the input was `valid`."""

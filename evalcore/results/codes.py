@@ -30,7 +30,7 @@ class Method(IntEnum):
     LOG_JACKKNIFE = auto()
     ORDER_STATISTICS = auto()
     GAP_BOOTSTRAP = auto()
-    SEEDS_AND_EXAMPLES = auto()
+    OVER_RUNS = auto()
     TANGO = auto()
     MOVER = auto()
     PERCENTILE = auto()
@@ -45,7 +45,20 @@ class Method(IntEnum):
     PERMUTATION = auto()
     EXACT_PERMUTATION = auto()
     PAIRED_T = auto()
-    INTERVAL = auto()
+    CORRECTED_T = auto()
+    WELCH_T = auto()
+    STUDENT_T = auto()
+    SIGN = auto()
+    BINOMIAL = auto()
+    FISHER = auto()
+    CHI2 = auto()
+    WILCOXON_EXACT = auto()
+    WILCOXON_NORMAL = auto()
+    MANN_WHITNEY_EXACT = auto()
+    MANN_WHITNEY_NORMAL = auto()
+    COCHRAN_Q = auto()
+    FRIEDMAN = auto()
+    IMAN_DAVENPORT = auto()
 
 
 class Note(IntFlag):
@@ -61,6 +74,8 @@ class Note(IntFlag):
     LARGER_P_VALUE = auto()
     LINEARIZED = auto()
     BLOCKS = auto()
+    APPROXIMATE = auto()
+    SMALL_COUNTS = auto()
 
 
 NOTES = {
@@ -76,6 +91,8 @@ NOTES = {
     Note.LARGER_P_VALUE: "The p-value is the interval's, which is more cautious than the test's.",
     Note.LINEARIZED: "The deletions are to first order, so they show no bias.",
     Note.BLOCKS: "Shuffled blocks of units were left out, not single ones.",
+    Note.APPROXIMATE: "The exact distribution is too large, so the normal one took over.",
+    Note.SMALL_COUNTS: "An expected count is below 5, where the χ² distribution fits poorly.",
 }
 
 

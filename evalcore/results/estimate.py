@@ -1,10 +1,13 @@
 """A value with its interval, and the outcome of a test."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from evalcore.arrays import as_float, as_integer
 from evalcore.backend import Array, Record, static
+from evalcore.inputs.door import Door
 from evalcore.results.base import Result, p_text, percent, rounded
-from evalcore.results.codes import decode, method_name
+from evalcore.results.codes import Method, Note, decode, method_name
 
 
 class Estimate(Result, Record):
@@ -63,3 +66,42 @@ class Significance(Result, Record):
             f"{self.method}: statistic = {float(self.statistic):.6g}{df}, "
             f"{p_text(self.p_value)}{side}, {self.effect_name} = {float(self.effect_size):.3g}"
         ]
+
+
+def significance(
+    door: Door,
+    method: Method | Array,
+    statistic: Array,
+    p_value: Array,
+    effect: tuple[str, Array],
+    alternative: str = "two-sided",
+    df: Array | None = None,
+    notes: Note | Array = 0,
+) -> Significance:
+    """A test's result, on its way out of the door."""
+    like = door.xp.zeros(())
+    numbers = (as_float(x, like) for x in (statistic, p_value, effect[1]))
+    codes = (as_integer(int(x) if isinstance(x, int) else x, like) for x in (method, notes))
+    df = None if df is None else as_float(df, like)
+    result = Significance(*numbers, *codes, df=df, effect_name=effect[0], alternative=alternative)
+    return door.engine.export(result.voided(door.valid))
+
+
+class Interval(Result, Record):
+    """The ends of an interval, which unpack as a pair."""
+
+    low: Array
+    high: Array
+    note_bits: Array
+    level: float = static()
+
+    shown = ("low", "high", "level")
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.low, self.high))
+
+    def __getitem__(self, index: int) -> Array:
+        return (self.low, self.high)[index]
+
+    def sentences(self) -> list[str]:
+        return ["{} CI {} to {}".format(percent(self.level), *rounded(self.low, self.high))]

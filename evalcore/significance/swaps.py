@@ -14,7 +14,7 @@ from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, with
 from evalcore.resampling.replicates import MOST_DENSE, cells_worth_drawing
 from evalcore.resampling.routes import Request
 from evalcore.results.codes import Method
-from evalcore.significance.tails import Outcome, outcome, sampled_p_value
+from evalcore.tails import Outcome, outcome, sampled_p_value
 
 
 def permutation(door: Door, rows: Rows, request: Request, alternative: Alternative) -> Outcome:

@@ -65,3 +65,24 @@ def sign_p_value(
     tail = xp.mean(at_least(xp.stack([k, k + int(mid_p)]), n), axis=0)
     doubled = xp.where(wins == losses, 1.0, xp.minimum(2 * tail, 1.0))
     return doubled if alternative == "two-sided" else xp.where(n == 0, 1.0, tail)
+
+
+def mcnemar_p_value(
+    only_a: Array, only_b: Array, alternative: Alternative, method: Method
+) -> Array:
+    if method == Method.MCNEMAR_CHI2:
+        z = standardized(only_a - only_b, namespace(only_a).sqrt(only_a + only_b))
+        return p_value_of(z, alternative)
+    return sign_p_value(only_a, only_b, alternative, mid_p=method == Method.MCNEMAR_MID_P)
+
+
+def chi2_p_value(statistic: Array, df: int) -> Array:
+    return backend_of(statistic).gamma_tail(df / 2, statistic / 2)
+
+
+def welch_df(*parts: tuple[Array, Array]) -> Array:
+    """Satterthwaite's degrees of freedom for independent parts, each (standard error, df)."""
+    xp = namespace(*(error for error, _ in parts))
+    largest = xp.max(xp.stack([error for error, _ in parts]), axis=0)
+    shares = [(ratio(error, largest, 1.0) ** 2, df) for error, df in parts]
+    return sum(share for share, _ in shares) ** 2 / sum(share**2 / df for share, df in shares)

@@ -1,0 +1,136 @@
+"""Which of many models is best, on one test set or across several?"""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+
+from evalcore import metrics
+from evalcore.arrays import as_integer
+from evalcore.assess.compare import direction_of
+from evalcore.assess.estimate import finish, interval_named
+from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.fit import Wanted
+from evalcore.assess.pairwise import pairwise_p_values
+from evalcore.exact import wilcoxon
+from evalcore.inputs import samples
+from evalcore.inputs.design import Keywords
+from evalcore.inputs.door import check_shapes
+from evalcore.inputs.options import check_choice, tail_of
+from evalcore.metrics import MetricLike
+from evalcore.metrics.rows import encode, split_models
+from evalcore.results import Estimate, Leaderboard, Ranking
+from evalcore.significance.many import adjust, friedman_test, ranks_by_row
+
+
+def _named(models: Any) -> dict[str, Any]:
+    if not isinstance(models, Mapping) and hasattr(models, "columns"):
+        models = {name: models[name] for name in models.columns}
+    if not isinstance(models, Mapping):
+        raise TypeError(
+            f"the models must come as a dict or a data frame, got {type(models).__name__}"
+        )
+    named = {str(name): values for name, values in models.items()}
+    if len(named) < max(2, len(models)):
+        raise ValueError(f"there must be 2 or more models with different names, got {[*models]}")
+    return named
+
+
+def leaderboard(
+    metric: MetricLike,
+    *data: Any,
+    method: str | None = None,
+    level: float = 0.95,
+    higher_is_better: bool | None = None,
+    mask: Any = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    over: Literal["rows", "groups"] = "rows",
+    resamples: int = 10_000,
+    rng: Any = 0,
+    backend: str | None = None,
+) -> Leaderboard:
+    """Rank models on the same rows. The last of `data` maps each name to that model's array.
+
+    The p-values allow for all pairs at once. The intervals are each model's own, as from
+    `estimate`, whose options mean the same here.
+
+    >>> right = {"old": [1] * 70 + [0] * 30, "new": [1] * 90 + [0] * 10, "tuned": [1] * 91 + [0] * 9}
+    >>> leaderboard("mean", right, higher_is_better=True).best_set
+    ['tuned', 'new']
+    """
+    wanted, interval, definition = (
+        Wanted(level, "two-sided"),
+        interval_named(method),
+        metrics.get(metric),
+    )
+    direction = direction_of(definition, higher_is_better, None)
+    if direction is None:
+        raise ValueError(f"{definition.name} has no direction; pass higher_is_better=")
+    shared, models = split_models(definition, data, 1), _named(data[-1])
+    keywords = Keywords(mask, weights, groups, strata, over)
+    door = definition.door((*shared, *models.values()), (*keywords, rng), backend)
+    xp, tails = door.xp, door.xp.asarray([tail_of(*wanted)])
+    rows = encode(definition, door, shared, {repr(k): v for k, v in models.items()}, keywords)
+    studies = [Study(door, rows._replace(models=[model]), resamples, rng) for model in rows.models]
+    studies[0].sample.with_one_value()
+    sides = (Evidence(study, tails) for study in studies)
+    estimates = Estimate.stack([finish(side, interval(side), wanted) for side in sides])
+    test, p_values = pairwise_p_values(studies)
+    order = xp.argsort(-estimates.value if direction else estimates.value, stable=True)
+    result = Leaderboard(
+        estimates=estimates.take(order),
+        p_values=xp.take(xp.take(p_values, order, axis=0), order, axis=1),
+        order=order,
+        note_bits=estimates.all_note_bits(),
+        given_names=tuple(models),
+        level=level,
+        test=test,
+    )
+    return door.engine.export(result.voided(door.valid))
+
+
+def rank_across(
+    scores: Any,
+    *,
+    higher_is_better: bool,
+    test: Literal["wilcoxon_holm", "nemenyi"] = "wilcoxon_holm",
+    level: float = 0.95,
+) -> Ranking:
+    """Rank models across data sets. `scores` maps each name to its score on each data set.
+
+    Friedman's test, in Iman and Davenport's form, comes first: no pair's p-value is below its.
+    """
+    from scipy.stats import studentized_range
+
+    check_choice(test, "test", ("wilcoxon_holm", "nemenyi"))
+    alpha, door, named = 2 * tail_of(level, "two-sided"), samples.host_door(), _named(scores)
+    columns = {name: samples.vector(door, x, repr(name), 2) for name, x in named.items()}
+    check_shapes(columns)
+    table = np.column_stack(list(columns.values()))
+    (n, k), overall = table.shape, friedman_test(table)
+    mean_ranks = ranks_by_row(door, -table if higher_is_better else table).mean(axis=0)
+    order, scale = np.argsort(mean_ranks, kind="stable"), np.sqrt(k * (k + 1) / (12 * n))
+    first, second = np.triu_indices(k, 1)
+    if test == "nemenyi":
+        gaps = np.abs(mean_ranks[order][first] - mean_ranks[order][second])
+        pairs = studentized_range.sf(gaps / scale, k, np.inf)
+    else:
+        ordered = [named[list(named)[model]] for model in order]
+        pairs = adjust([wilcoxon(a, b, zeros="split").p_value for a, b in combinations(ordered, 2)])
+    p_values = np.ones((k, k))
+    p_values[first, second] = p_values[second, first] = np.maximum(pairs, overall.p_value)
+    result = Ranking(
+        mean_ranks=mean_ranks[order],
+        overall=overall,
+        p_values=p_values,
+        critical_difference=scale * studentized_range.isf(alpha, k, np.inf),
+        order=order,
+        note_bits=as_integer(0),
+        given_names=tuple(named),
+        level=level,
+        test=test,
+    )
+    return door.engine.export(result)

@@ -1,0 +1,81 @@
+"""p-values for every pair of models on the same rows, with one error rate for them all."""
+
+from evalcore.arrays import as_float, ratio
+from evalcore.assess.evidence import Study
+from evalcore.backend import Array, backend_of
+from evalcore.metrics.means import Mean
+from evalcore.metrics.sample import tabulate
+from evalcore.metrics.table import Dense
+from evalcore.resampling.flips import enumerates, flipped_sums, without_zero_rows
+from evalcore.resampling.jackknife import jackknife
+from evalcore.resampling.routes import Request
+from evalcore.resampling.summaries import spread_of
+from evalcore.tails import p_value_of, standardized
+
+
+def pairwise_p_values(studies: list[Study]) -> tuple[str, Array]:
+    """The test's name, and its matrix of adjusted p-values."""
+    if studies[0].metric.smooth:
+        return "max_t", _max_t(studies)
+    return "bootstrap_bonferroni", _bonferroni(studies)
+
+
+def _contributions(study: Study) -> Array:
+    """A number for each unit, such that they sum to the metric and vary as it does."""
+    xp, rows, design = study.door.xp, study.rows, study.rows.design
+    if isinstance(study.metric, Mean) and study.metric.counts_by_truth:
+        return rows.per_unit_values(0)
+    sample = tabulate(rows, most_cells=0)
+    influence = jackknife(sample)
+    shares = design.mass if influence.kind != "blocks" else xp.ones(influence.values.shape[1])
+    shares = shares if influence.copies is None else shares * influence.copies
+    return influence.values[0, :] + sample.value[0] * shares / xp.sum(shares)
+
+
+def _max_t(studies: list[Study]) -> Array:
+    """Each pair's t against the largest t of any pair, when units' signs flip at random."""
+    door, request, xp = studies[0].door, studies[0].request, studies[0].door.xp
+    values = xp.stack([_contributions(study) for study in studies])
+    values = values - values[:1, :]
+    values = values - xp.mean(values, axis=0)  # only differences matter; this keeps their digits
+    table = without_zero_rows(Dense(ratio(values, xp.max(xp.abs(values)), 0.0)))
+    products = door.home.matmul(table.values, table.values.T)
+    squares = xp.linalg.diagonal(products)
+    sizes = squares[:, None] + squares
+    distances = sizes - 2 * products
+    resolved = distances > max(16 * door.epsilon, (1e3 * door.engine_epsilon) ** 2) * sizes
+    scales = xp.where(resolved, 1 / xp.sqrt(xp.where(resolved, distances, 1.0)), 0.0)
+
+    total = table.total()
+    observed = xp.abs(total[:, None] - total) * scales
+    null = xp.sort(door.fetch(door.engine.compile(_largest_t)(table, scales, request))[0, :])
+    slack = max(1e3 * door.engine_epsilon, 1e-9)
+    milder = xp.searchsorted(null, xp.reshape(observed * (1 - slack) - slack, (-1,)))
+    own = 0 if enumerates(table.units, None, request.resamples) else 1
+    return xp.reshape(1 - as_float(milder) / (null.shape[0] + own), observed.shape)
+
+
+def _largest_t(table: Dense, scales: Array, request: Request) -> Array:
+    backend, models = backend_of(scales), table.width
+    xp = backend.xp
+    sums = table.total()[:, None] - 2 * flipped_sums(table, None, request, lambda part: part)
+
+    def against(model: Array) -> Array:
+        return xp.max((sums - sums[model, :]) * scales[model, :][:, None], axis=0)
+
+    return xp.max(backend.map(against, models, models * sums.shape[1]), axis=0, keepdims=True)
+
+
+def _bonferroni(studies: list[Study]) -> Array:
+    """For a metric with no gradient: t tests on the spread of shared bootstrap replicates."""
+    first, models = studies[0], len(studies)
+    together = Study(
+        first.door,
+        first.rows._replace(models=[s.rows.models[0] for s in studies]),
+        first.resamples,
+        first.rng,
+    )
+    xp, draws, values = first.door.xp, together.replicates, together.sample.value
+    errors = xp.stack([spread_of(draws - draws[model, :]) for model in range(models)])
+    t = standardized(values[:, None] - values, errors * xp.sqrt(1 + 1 / together.df))
+    return xp.minimum(p_value_of(t, "two-sided", together.df) * (models * (models - 1) / 2), 1.0)

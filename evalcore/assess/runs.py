@@ -1,0 +1,84 @@
+"""Several training runs of each model: uncertainty from the seeds as well as the examples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evalcore.arrays import namespace, ratio
+from evalcore.assess.evidence import Evidence
+from evalcore.assess.fit import Fit, choose, fitted
+from evalcore.backend import Array
+from evalcore.inputs.design import Keywords
+from evalcore.inputs.door import Door
+from evalcore.inputs.options import Alternative
+from evalcore.intervals import moments
+from evalcore.intervals.proportions import critical, scaled_score_ends
+from evalcore.metrics import Metric
+from evalcore.metrics.rows import Rows, encode, split_models
+from evalcore.metrics.sample import Contrast
+from evalcore.metrics.table import Dense
+from evalcore.resampling.summaries import spread_of
+from evalcore.results.codes import Method
+from evalcore.tails import Outcome, outcome, p_value_of, standardized, welch_df
+
+
+def encode_runs(
+    metric: Metric, door: Door, data: Sequence[Any], sides: Sequence[str], keywords: Keywords
+) -> tuple[Rows, Contrast]:
+    """Every run as a model of its own, and the mean of A's runs, less that of B's."""
+    shared, models, spans = split_models(metric, data, len(sides)), dict[str, Array](), []
+    for side, given in zip(sides, data[len(shared) :], strict=True):
+        runs = door.array(given, f"the runs {side}".strip())
+        if runs.ndim < 2 or runs.shape[0] < 2:
+            raise ValueError(f"runs=True needs (seeds, n) with 2 or more seeds, got {runs.shape}")
+        spans.append(range(len(models), len(models) + runs.shape[0]))
+        models |= {f"{side} of run {i}".strip(): runs[i, ...] for i in range(runs.shape[0])}
+    contrast = Contrast(spans[0], spans[1] if len(spans) > 1 else range(0), len(models))
+    return encode(metric, door, shared, models, keywords), contrast
+
+
+def over_runs(evidence: Evidence) -> Fit:
+    """The interval for a mean over runs, or for the difference of two such means."""
+    xp, value, tails, (low, high) = evidence.xp, evidence.value, evidence.tails, evidence.range
+    error, df = error_and_df(evidence)
+
+    def student() -> Fit:
+        skewness = evidence.skewness * ratio(evidence.std_error, error, 0.0) ** 3
+        fit = fitted(moments.skew_t(value, error, skewness, df, tails), error, Method.OVER_RUNS)
+        unseen = moments.unseen_rows(value, 1 / evidence.step, (low, high), tails)
+        return fit.widened(unseen, error == 0)
+
+    def score() -> Fit:
+        ends = scaled_score_ends(
+            value, value, error, evidence.step, (low, high), critical(tails, df)
+        )
+        return fitted(ends, error, Method.OVER_RUNS)
+
+    return choose(xp.isfinite(high - low) & (not evidence.paired), score, student)
+
+
+def test_over_runs(evidence: Evidence, alternative: Alternative) -> Outcome:
+    error, df = error_and_df(evidence)
+    p_value = p_value_of(standardized(evidence.value, error), alternative, df)
+    return outcome(p_value[0, 0], Method.OVER_RUNS)
+
+
+def error_and_df(evidence: Evidence) -> tuple[Array, Array]:
+    """From examples and seeds. Both count each run's noise on each example, so it comes off once."""
+    xp, study, examples = evidence.xp, evidence.study, evidence.std_error
+    if not study.sample.with_one_value().metric.smooth:
+        examples = spread_of(evidence.replicates)[:, None]
+    seeds, noises = [], []
+    for runs in filter(None, (evidence.combine.plus, evidence.combine.minus)):
+        span, scale = slice(runs.start, runs.stop), (len(runs) * (len(runs) - 1)) ** 0.5
+        values, pulls = study.sample.value[span], study.influence.values[span, :]
+        seeds.append((_norm(values - xp.mean(values)) / scale, len(runs) - 1))
+        own = Dense(pulls - xp.mean(pulls, axis=0)).spread(study.influence.copies)
+        noises.append(_norm(own) / scale if study.metric.smooth else 0 * examples)
+    whole = _norm(xp.stack([examples, *(error for error, _ in seeds)]))
+    twice = xp.minimum(ratio(_norm(xp.stack(noises)), whole, 0.0), 1.0)
+    error = xp.maximum(whole * xp.sqrt(1 - twice**2), examples)
+    return error, welch_df((examples, study.df), *seeds)
+
+
+def _norm(x: Array) -> Array:
+    return Dense(namespace(x).reshape(x, (1, -1))).spread()[:, None]

@@ -1,0 +1,4 @@
+from evalcore.cli import main
+
+if __name__ == "__main__":
+    main()

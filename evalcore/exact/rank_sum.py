@@ -1,0 +1,102 @@
+"""The Mann-Whitney U test."""
+
+from math import comb, exp, log
+from typing import Any
+
+import numpy as np
+
+from evalcore.backend import Array
+from evalcore.exact.ranks import MOST_WORK, doubled_ranks, rank_p_value
+from evalcore.inputs import samples
+from evalcore.inputs.options import Alternative, check_alternative
+from evalcore.results import Significance, significance
+from evalcore.results.codes import Method, Note
+
+MOST_CANCELLATION = 1e5
+
+
+def mann_whitney(a: Any, b: Any, *, alternative: Alternative = "two-sided") -> Significance:
+    """Do the values of `a` tend to exceed those of `b`, an independent sample?
+
+    The statistic counts the pairs in which they do, with ties as halves.
+    """
+    check_alternative(alternative)
+    door = samples.host_door()
+    a, b = (samples.vector(door, x, name, infinite=True) for x, name in ((a, "a"), (b, "b")))
+    pooled, m, n = np.concatenate([a, b]), len(a), len(b)
+    ranks = doubled_ranks(pooled, door.epsilon / 2 * np.abs(np.where(np.isinf(pooled), 0, pooled)))
+    wins = (int(ranks[:m].sum()) - m * (m + 1)) / 2
+
+    def exact_tail(upper: bool) -> float | None:
+        # As a lower tail of the smaller sample's ranks, counted from whichever end.
+        scores = 2 * (m + n + 1) - ranks if upper == (m <= n) else ranks
+        return _at_most(int((scores[:m] if m <= n else scores[m:]).sum()), scores, min(m, n))
+
+    std = float(np.std(ranks, ddof=1)) / 2 * (m * n / (m + n)) ** 0.5
+    p_value, exact = rank_p_value(wins - m * n / 2, std, alternative, exact_tail)
+    method = Method.MANN_WHITNEY_EXACT if exact else Method.MANN_WHITNEY_NORMAL
+    effect, notes = ("probability of superiority", wins / (m * n)), 0 if exact else Note.APPROXIMATE
+    return significance(door, method, wins, p_value, effect, alternative, notes=notes)
+
+
+def _at_most(limit: int, scores: Array, size: int) -> float | None:
+    """The chance that `size` of the `scores`, drawn without replacement, sum to `limit` or less."""
+    least = int(scores.min())
+    common = int(np.gcd.reduce(scores - least))
+    limit, scores = (limit - size * least) // common, (scores - least) // common
+    ties = np.bincount(scores)
+    reachable = ties[: limit + 1]
+    steps = int(np.minimum(reachable[reachable > 0], size).sum())
+    by_ties, by_transform = steps * (size * limit + 5000), 4 * size**3 * len(ties)
+    if by_transform < min(by_ties, 8 * MOST_WORK) and by_ties > MOST_WORK / 100:
+        chance = _by_transform(limit, ties, size)
+        if chance is not None:
+            return chance
+    return _by_ties(limit, ties, size) if by_ties <= MOST_WORK else None
+
+
+def _by_ties(limit: int, ties: Array, size: int) -> float | None:
+    """Count the subsets by size and sum, one group of tied scores at a time. Only additions."""
+    subsets = comb(int(ties.sum()), size)
+    if subsets.bit_length() > 1000:
+        return None
+    ways = np.zeros((size + 1, limit + 1))
+    ways[0, 0] = 1
+    for score in np.flatnonzero(ties[: limit + 1]).tolist():
+        before, tied = ways.copy(), int(ties[score])
+        for taken in range(1, min(tied, size, limit // score if score else size) + 1):
+            reach = limit + 1 - taken * score
+            ways[taken:, taken * score :] += float(comb(tied, taken)) * before[:-taken, :reach]
+    return float(ways[size].sum() / float(subsets))
+
+
+def _by_transform(limit: int, ties: Array, size: int) -> float | None:
+    """For a few draws from very many: Newton's identities on the generating function.
+
+    The scores are tilted until `limit` is a typical sum, which keeps a far tail accurate.
+    """
+    from scipy.fft import next_fast_len
+    from scipy.optimize import brentq
+
+    scores, n = np.arange(len(ties)), int(ties.sum())
+
+    def overshoot(rate: float) -> float:
+        return float(size * np.average(scores, weights=ties * np.exp(-rate * scores)) - limit - 0.5)
+
+    rate = brentq(overshoot, 0, 50, rtol=1e-3) if overshoot(0) > 0 else 0.0
+    scale = float(np.sum(ties * np.exp(-rate * scores)))
+    length = next_fast_len(size * len(ties), real=True)
+    powers = []
+    for k in range(1, size + 1):
+        spread = np.zeros(length)
+        spread[: k * len(ties) : k] = ties * np.exp(-k * (rate * scores + log(scale)))
+        powers.append(np.fft.rfft(spread))
+    symmetric, bound = [np.ones(1, complex)], [1.0]
+    for k in range(1, size + 1):
+        symmetric.append(sum((-1) ** j * powers[j] * symmetric[k - 1 - j] for j in range(k)) / k)
+        bound.append(sum(powers[j][0].real * bound[k - 1 - j] for j in range(k)) / k)
+    if bound[size] > MOST_CANCELLATION * symmetric[size][0].real:
+        return None
+    tilted = np.fft.irfft(symmetric[size], length)[: limit + 1]
+    tail = float(tilted @ np.exp(rate * (np.arange(limit + 1) - limit)))
+    return exp(log(tail) + rate * limit + size * log(scale) - log(comb(n, size)))

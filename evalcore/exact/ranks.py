@@ -1,0 +1,46 @@
+"""What the rank tests share."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evalcore.backend import Array
+from evalcore.inputs.options import Alternative
+from evalcore.tails import p_value_of
+
+MOST_WORK = 10**8
+"""Array operations that an exact p-value may take, which is a fraction of a second."""
+
+
+def doubled_ranks(x: Array, rounding: Array) -> Array:
+    """Twice the ranks, so that ties have whole ones. Values within their `rounding` are tied."""
+    order = np.argsort(x)
+    ordered, slack = x[order], np.broadcast_to(rounding, x.shape)[order]
+    apart = ordered[1:] > ordered[:-1] + (slack[1:] + slack[:-1])
+    edges = np.flatnonzero(np.r_[True, apart, True])
+    ranks = np.empty(len(x), np.int64)
+    ranks[order] = np.repeat(edges[:-1] + edges[1:] + 1, np.diff(edges))
+    return ranks
+
+
+def rank_p_value(
+    excess: float,
+    std: float,
+    alternative: Alternative,
+    exact_tail: Callable[[bool], float | None],
+) -> tuple[float, bool]:
+    """The p-value, and whether it is exact. Two-sided, it is twice the smaller tail.
+
+    `excess` is the statistic less its mean. `exact_tail(upper)` is None if it would be slow.
+    """
+    if std == 0:
+        return 1.0, True
+    upper = excess > 0 if alternative == "two-sided" else alternative == "greater"
+    tail = exact_tail(upper)
+    if tail is None:
+        return float(p_value_of(np.float64(excess / std), alternative)), False
+    if alternative != "two-sided":
+        return min(tail, 1.0), True
+    if tail > 0.25:  # under ties the tail beyond the mean need not be the smaller one
+        tail = min(tail, exact_tail(not upper) or 1.0)
+    return min(2 * tail, 1.0), True
