@@ -24,6 +24,7 @@ from evalcore.metrics.ranking import Median, Ranking, RocAuc
 from evalcore.metrics.table import Dense
 from evalcore.resampling.summaries import spread_of
 from evalcore.results.codes import Method, Note
+from evalcore.tails import at_least
 
 SPARSE_SKEWNESS = 1 / 3
 """A mean is this skewed when about a dozen rows carry its variation."""
@@ -144,7 +145,11 @@ def _order_statistics(evidence: Evidence) -> Fit:
     below = xp.cumulative_sum(evidence.total)
     tails = xp.concat([evidence.tails, xp.asarray([0.025])])  # the last gives the standard error
     reach = critical(tails) * xp.sqrt(below[-1] * study.crowding) / 2
-    if not evidence.design.uniform:
+    if evidence.design.uniform:  # the binomial's own quantile is within one rank of that
+        n, rank = below[-1], xp.ceil(below[-1] / 2 - reach - 1.5)
+        rank = rank + sum(as_float(at_least(n - rank - i, n) <= tails) for i in (0, 1))
+        reach = n / 2 - rank
+    else:
         signs = xp.sign(values - evidence.centred[0, 0]) / 2
         mass = evidence.design.mass
         pulls = study.sample.tables[evidence.model].project(signs)
@@ -165,7 +170,7 @@ def _order_statistics(evidence: Evidence) -> Fit:
 def _expanded_tails(evidence: Evidence) -> Array:
     """Hesterberg's (2015) tails, with which normal replicates give the t interval."""
     df = evidence.study.df
-    z = critical(evidence.tails, df) * evidence.xp.sqrt(1 + 1 / df)
+    z = critical(evidence.tails, df) * evidence.xp.sqrt(evidence.study.shortfall)
     return evidence.xp.maximum(evidence.study.door.home.normal_cdf(-z), 1e-30)
 
 
@@ -192,7 +197,7 @@ def _widened_bca(evidence: Evidence) -> Fit:
     """BCa is too narrow in small samples, so it also covers the skew-corrected t interval."""
     xp, df = evidence.xp, evidence.study.df
     fit = resampled(draws_of(evidence), "bca", evidence.tails)
-    error = fit.std_error * xp.sqrt(1 + 1 / df)
+    error = fit.std_error * xp.sqrt(evidence.study.shortfall)
     skewness = 6 * draws_of(evidence).acceleration()
     fit = fit.widened(moments.skew_t(evidence.value, error, skewness, df, evidence.tails))
     return fit._replace(

@@ -72,22 +72,29 @@ class Study:
         return replicates(self.door, self.drawable, self.request, self.independent)
 
     @cached_property
+    def _free_units(self) -> Array:
+        """The units, less one for each stratum that the user fixed."""
+        xp, design, strata = self.door.xp, self.design, 1.0
+        if design.strata is not None and self.metric.natural_strata(self.rows.models[0]) is None:
+            copies = xp.ones(design.size) if design.copies is None else design.copies
+            strata = xp.round(xp.sum(ratio(copies, design.per_stratum(xp.ones(design.size)), 0.0)))
+        return xp.maximum(as_float(design.n) - strata, 1.0)
+
+    @property
+    def shortfall(self) -> Array:
+        """The factor by which the bootstrap's variance falls short."""
+        return self.door.xp.maximum(as_float(self.design.n) / self._free_units, 1 + 1 / self.df)
+
+    @cached_property
     def df(self) -> Array:
         """Satterthwaite's degrees of freedom for the jackknife, given the units' weights."""
         xp, design = self.door.xp, self.design
-        df = as_float(design.n) - 1
-        if design.strata is not None and self.metric.natural_strata(self.rows.models[0]) is None:
-            sizes = design.per_stratum(xp.ones(design.size))
-            shares = ratio(
-                xp.ones(design.size) if design.copies is None else design.copies, sizes, 0.0
-            )
-            df = df + 1 - xp.round(xp.sum(shares))
         if design.uniform:
-            return xp.maximum(df, 1.0)
+            return self._free_units
         mass = design.mass
         squares = mass if design.weights is None else design.per_unit(design.weights**2)
         parts = ratio(squares / xp.sum(squares), 1 - mass / xp.sum(mass), 1.0)
-        return clip(xp.sum(parts) ** 2 / xp.sum(parts**2), 1.0, xp.maximum(df, 1.0))
+        return clip(xp.sum(parts) ** 2 / xp.sum(parts**2), 1.0, self._free_units)
 
     @cached_property
     def crowding(self) -> Array:

@@ -77,5 +77,5 @@ def _bonferroni(studies: list[Study]) -> Array:
     )
     xp, draws, values = first.door.xp, together.replicates, together.sample.value
     errors = xp.stack([spread_of(draws - draws[model, :]) for model in range(models)])
-    t = standardized(values[:, None] - values, errors * xp.sqrt(1 + 1 / together.df))
+    t = standardized(values[:, None] - values, errors * xp.sqrt(together.shortfall))
     return xp.minimum(p_value_of(t, "two-sided", together.df) * (models * (models - 1) / 2), 1.0)

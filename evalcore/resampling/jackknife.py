@@ -61,6 +61,8 @@ def jackknife(sample: Sample, patience: int = 1) -> Influence:
     metric, design = sample.metric, sample.design
     width = max(table.width for table in sample.tables)
     work = 2**16 if metric.has_gradient else 2**22
+    # Within strata each deletion reweights many rows, and closed-form gradients are as good.
+    work = 0 if metric.has_gradient and design.strata is not None else work
     cheap = design.size <= MOST_BLOCKS * patience and width * design.size <= work * patience
     precise = design.most * epsilon(sample.scores) < 1e-3  # a change is about 1 / n of the value
     if precise and (cheap or design.counts is not None):
@@ -80,22 +82,35 @@ def _without_each(sample: Sample, table: Table, order: Array | None = None) -> A
         return xp.zeros((sample.centred.shape[0], 1))
     if not sample.takes_rows and table.width * units <= MOST_DENSE:
         table = table.dense()
-    blocks, batch = split_evenly(units, BLOCK // table.width)
+    blocks, batch = split_evenly(
+        units, BLOCK // (table.width + units * (sample.design.strata is not None))
+    )
 
     def block(index: Array) -> Array:
         left_out = xp.minimum(index * batch + xp.arange(batch), units - 1)
         if sample.takes_rows:
             return sample.picked(_rows_without(left_out, units, order))
-        if isinstance(table, Dense):
+        if order is None and sample.design.strata is not None:
+            rows = table.sums(_within_stratum(left_out, sample.design))
+        elif isinstance(table, Dense):
             rows = xp.take(table.values, left_out, axis=1)
         else:
             rows = table.sums(as_float(xp.arange(units)[:, None] == left_out))
         # An empty cell has no unit to leave out.
-        if sample.design.counts is not None:
-            rows = rows * as_float(xp.take(sample.design.counts, left_out) > 0)
+        if order is None and sample.design.copies is not None:
+            rows = rows * as_float(xp.take(sample.design.copies, left_out) > 0)
         return sample.values(snapped(total - rows, xp.abs(total)))
 
     return joined(backend.map(block, blocks, table.width * batch), units) - sample.centred[:, None]
+
+
+def _within_stratum(left_out: Array, design: Design) -> Array:
+    """The weights to take away, so that the rest of a unit's stratum makes up for it."""
+    xp = namespace(left_out)
+    peers = as_float(design.strata[:, None] == xp.take(design.strata, left_out))
+    peers = peers if design.copies is None else peers * design.copies[:, None]
+    sizes, own = xp.sum(peers, axis=0), as_float(xp.arange(design.size)[:, None] == left_out)
+    return ratio(sizes * own - peers, sizes - 1, 0.0)
 
 
 def _rows_without(left_out: Array, blocks: int, order: Array | None) -> Array:

@@ -1,0 +1,1 @@
+"""Do the defaults hold their level? Run: python -m bench.validity."""

@@ -1,0 +1,258 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+from sklearn import metrics as sk
+from statsmodels.stats.proportion import confint_proportions_2indep
+from statsmodels.stats.weightstats import ttost_paired
+
+import evalcore as ec
+
+RNG = np.random.default_rng(0)
+A = RNG.normal(size=40)
+B = A + RNG.normal(0.3, 0.8, size=40)
+
+
+def outcomes(both, only_a, only_b, neither):
+    return (
+        np.repeat(column, [both, only_a, only_b, neither])
+        for column in ([1, 1, 0, 0], [1, 0, 1, 0])
+    )
+
+
+def tango_by_likelihood(only_a, only_b, n):
+    """The score interval, with the nuisance parameter found by a numerical search."""
+
+    def z(delta):
+        def cost(q):
+            return -np.dot(
+                [only_a, only_b, n - only_a - only_b], np.log([q + delta, q, 1 - 2 * q - delta])
+            )
+
+        q = optimize.minimize_scalar(
+            cost, bounds=(max(0, -delta), (1 - delta) / 2), options={"xatol": 1e-12}
+        ).x
+        return (only_a - only_b - n * delta) / np.sqrt(n * (2 * q + delta * (1 - delta)))
+
+    return [
+        optimize.brentq(lambda d, end=end: z(d) - end, -0.9, 0.9)
+        for end in stats.norm.ppf([0.975, 0.025])
+    ]
+
+
+@pytest.mark.parametrize("dtype", [bool, float])
+def test_binary_outcomes_get_mid_p_mcnemar_and_tango(run, dtype):
+    a, b = (x.astype(dtype) for x in outcomes(60, 17, 5, 18))
+    result = run(ec.compare, "mean", a, b, higher_is_better=True, resamples=100)
+    run.close(result.p_value, 2 * stats.binom.cdf(5, 22, 0.5) - stats.binom.pmf(5, 22, 0.5))
+    run.close(
+        [result.difference.low, result.difference.high],
+        tango_by_likelihood(17, 5, 100),
+        rtol=1e-6,
+        atol=1e-6,
+    )
+    assert (result.test, result.difference.method, result.better) == ("mcnemar_mid_p", "tango", "a")
+    run.close(
+        [result.a.low, result.b.high], [ec.estimate("mean", a).low, ec.estimate("mean", b).high]
+    )
+
+
+TRUTH, CLASS = np.arange(9) % 2, np.arange(9) % 3
+SMALL = {
+    "mean": (np.mean, (), A[:9], B[:9]),
+    "median": (np.median, (), A[:9], B[:9]),
+    "rmse": (sk.root_mean_squared_error, (A[9:18],), A[:9], B[:9]),
+    "f1": (sk.f1_score, (TRUTH,), TRUTH ^ (A[:9] > 1), (B[:9] > 0).astype(int)),
+    "balanced_accuracy": (
+        sk.balanced_accuracy_score,
+        (CLASS,),
+        np.where(A[:9] > 1, 0, CLASS),
+        RNG.integers(3, size=9),
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=SMALL)
+def enumerated(request):
+    metric, shared, a, b = SMALL[request.param]
+    swaps = np.array(list(product([False, True], repeat=9)))
+    values = np.array([metric(*shared, np.where(swap, b, a)) for swap in swaps])
+    null = values - values[::-1]
+    return request.param, (*shared, a, b), np.mean(np.abs(null) >= abs(null[0]) - 1e-12)
+
+
+def test_small_permutation_tests_are_complete(run, enumerated):
+    name, data, expected = enumerated
+    result = run(ec.compare, name, *data, test="permutation", level=0.999, method="normal")
+    run.close(result.p_value, expected)
+    assert result.test == "exact_permutation"
+
+
+@pytest.mark.parametrize("metric", ["mean", "median", lambda x: x.__array_namespace__().mean(x)])
+def test_sampled_permutation_tests_match_scipy(run, metric):
+    statistic = np.median if metric == "median" else np.mean
+    expected = stats.permutation_test(
+        (A, B),
+        lambda a, b, axis: statistic(a, axis) - statistic(b, axis),
+        permutation_type="samples",
+        n_resamples=40_000,
+        rng=0,
+    ).pvalue
+    result = run(ec.significance.permutation_test, A, B, paired=True, metric=metric)
+    run.close(result.p_value, expected, atol=5 * (expected / 10_000) ** 0.5)
+
+
+def test_the_permutation_test_of_cells_is_the_sign_test(run):
+    result = run(
+        ec.significance.permutation_test, *(x == 1 for x in outcomes(900, 60, 45, 95)), paired=True
+    )
+    run.close(result.p_value, stats.binomtest(60, 105).pvalue, atol=0.015)
+
+
+def test_groups_are_swapped_whole(run):
+    groups = np.arange(40) // 4
+    sums = [x.reshape(10, 4).sum(axis=1) for x in (A, B)]
+    expected = stats.permutation_test(
+        (sums[0] - sums[1],), np.mean, permutation_type="samples"
+    ).pvalue
+    run.close(
+        run(ec.compare, "mean", A, B, groups=groups, level=0.9999).p_value, expected, atol=0.015
+    )
+
+
+def test_average_precision_is_compared_on_ranks():
+    truth = np.arange(40) % 2
+    p_values = [ec.compare("average_precision", truth, A, scale * B).p_value for scale in (1, 1000)]
+    assert p_values[0] == p_values[1]
+
+
+def test_direction_decides_who_is_better():
+    plain, lower = (ec.compare("mean", A, B + 1, higher_is_better=side) for side in (None, False))
+    assert (plain.higher, plain.better, lower.better) == ("b", None, "a")
+    assert "B is higher than A" in str(plain)
+    assert "A is better than B" in str(lower)
+
+
+@pytest.mark.parametrize("name", ["accuracy", "f1", "macro_f1", "roc_auc", "mse", "r2"])
+def test_identical_models_do_not_differ(name):
+    truth, guess = np.arange(40) % 2, (A > 0).astype(int)
+    result = ec.compare(name, truth, guess, guess)
+    assert (result.p_value, result.difference.value, result.better) == (1, 0, None)
+    assert "No clear difference" in str(result)
+
+
+def test_p_value_interval_and_verdict_always_agree(rng):
+    notes = set()
+    for alternative in ["two-sided", "less", "greater"] * 150:
+        a, b = rng.lognormal(size=(2, 12)) + [[rng.normal()], [0]]
+        result = ec.compare("mean", a, b, higher_is_better=True, alternative=alternative, level=0.8)
+        gap = result.difference
+        assert (
+            (result.p_value < 0.2) == (gap.low > 0 or gap.high < 0) == (result.better is not None)
+        )
+        assert gap.low <= gap.value <= gap.high
+        notes |= set(result.notes)
+    assert any("widened to reach zero" in note for note in notes)
+    assert any("more cautious" in note for note in notes)
+
+
+def test_a_cautious_interval_gives_its_own_p_value():
+    a, b = outcomes(60, 17, 5, 18)
+    result = ec.compare("mean", a, b, method="hoeffding")
+    assert result.p_value == pytest.approx(min(1, 2 * np.exp(-2 * 100 * 0.12**2 / 4)), rel=1e-2)
+
+
+def test_swapping_the_models_mirrors_the_result():
+    truth = np.arange(40) % 2
+    one, other = ec.compare("roc_auc", truth, A, B), ec.compare("roc_auc", truth, B, A)
+    assert (one.difference.low, one.p_value) == pytest.approx(
+        (-other.difference.high, other.p_value)
+    )
+
+
+@pytest.mark.parametrize(
+    ("test", "reference"),
+    [
+        ("paired_t", stats.ttest_rel),
+        ("wilcoxon", stats.wilcoxon),
+        ("sign", lambda a, b: stats.binomtest(np.sum(a > b), 40)),
+    ],
+)
+def test_tests_by_name(test, reference):
+    assert ec.compare("mean", A, B, test=test, level=0.9999).p_value == pytest.approx(
+        reference(A, B).pvalue
+    )
+
+
+def test_a_margin_gives_two_one_sided_tests(run):
+    result = run(
+        ec.compare, "mean", A, B, method="t", test="paired_t", margin=0.6, higher_is_better=True
+    )
+    p_value, (_, p_lower, _), _ = ttost_paired(A, B, -0.6, 0.6)
+    run.close(
+        [result.margin.p_equivalent, result.margin.p_non_inferior],
+        [2 * p_value, 2 * p_lower],
+        rtol=2e-3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("margin", "expected"), [(0.002, (False, False)), (0.01, (True, False)), (0.03, (True, True))]
+)
+def test_a_margin_agrees_with_the_interval(margin, expected):
+    a, b = outcomes(1700, 60, 48, 192)
+    for metric in ("accuracy", "error_rate"):
+        within = ec.compare(metric, np.ones(2000), a, b, margin=margin).margin
+        assert (within.non_inferior, within.equivalent) == expected
+
+
+def test_runs_compare_by_welch_when_only_seeds_vary(run):
+    luck_a, luck_b = np.array([0.1, 0.5, 0.3]), np.array([0.0, -0.2, 0.2, 0.1])
+    result = run(ec.compare, "mean", A + luck_a[:, None], A + luck_b[:, None], runs=True)
+    run.close(
+        result.p_value, stats.ttest_ind(luck_a, luck_b, equal_var=False).pvalue, rtol=100 * run.rtol
+    )
+
+
+def apart(metric, a, b, **options):
+    return ec.compare_independent(metric, a, b, **options)
+
+
+def test_independent_proportions_get_chi2_and_newcombe(run):
+    result = run(apart, "mean", np.arange(100) < 90, np.arange(200) < 150)
+    run.close(
+        result.p_value, stats.chi2_contingency([[90, 10], [150, 50]], correction=False).pvalue
+    )
+    run.close(
+        [result.difference.low, result.difference.high],
+        confint_proportions_2indep(90, 100, 150, 200, "newcomb"),
+    )
+    assert result.test == "chi2"
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater"])
+def test_small_independent_proportions_get_fisher(run, alternative):
+    result = run(apart, "mean", np.arange(12) < 11, np.arange(20) < 15, alternative=alternative)
+    run.close(result.p_value, stats.fisher_exact([[11, 1], [15, 5]], alternative).pvalue)
+    assert result.test == "fisher"
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        (None, stats.ttest_ind(A[:6], B[6:14], equal_var=False)),
+        ("student_t", stats.ttest_ind(A[:6], B[6:14])),
+        ("mann_whitney", stats.mannwhitneyu(A[:6], B[6:14])),
+        ("permutation", stats.permutation_test((A[:6], B[6:14]), lambda a, b: a.mean() - b.mean())),
+    ],
+)
+def test_independent_means(eager, test, expected):
+    eager.close(eager(apart, "mean", A[:6], B[6:14], test=test).p_value, expected.pvalue)
+
+
+def test_independent_samples_take_tuples_and_groups():
+    truth, groups = np.arange(40) % 2, np.arange(40) // 4
+    result = apart("roc_auc", (truth, A), (truth[:30], B[:30]), groups=(groups, None))
+    assert result.a.low == ec.estimate("roc_auc", truth, A, groups=groups).low
+    assert result.b.value == pytest.approx(sk.roc_auc_score(truth[:30], B[:30]))
