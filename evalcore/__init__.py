@@ -1,6 +1,16 @@
 """Intervals and tests that hold their level, for evaluating and comparing models."""
 
-from evalcore import distributions, exact, intervals, losses, metrics, planning, significance
+from evalcore import (
+    distributions,
+    exact,
+    intervals,
+    learners,
+    losses,
+    metrics,
+    planning,
+    significance,
+    splits,
+)
 from evalcore.assess.bootstrap import Bootstrap, bootstrap
 from evalcore.assess.compare import compare
 from evalcore.assess.estimate import estimate
@@ -9,29 +19,46 @@ from evalcore.assess.jackknife import Jackknife, jackknife
 from evalcore.assess.leaderboard import leaderboard, rank_across
 from evalcore.metrics import Metric
 from evalcore.results import Comparison, Estimate, Interval, Leaderboard, Ranking, Significance
+from evalcore.validation.compare_learners import compare_learners
+from evalcore.validation.cross_validate import CrossValidation, cross_validate
+from evalcore.validation.diagnostics import bias_variance, learning_curve, validation_curve
+from evalcore.validation.fitting import FitError
+from evalcore.validation.select import Search, Selection, select
 
 __all__ = [
     "Bootstrap",
     "Comparison",
+    "CrossValidation",
     "Estimate",
+    "FitError",
     "Interval",
     "Jackknife",
     "Leaderboard",
     "Metric",
     "Ranking",
+    "Search",
+    "Selection",
     "Significance",
+    "bias_variance",
     "bootstrap",
     "compare",
     "compare_independent",
+    "compare_learners",
+    "cross_validate",
     "distributions",
     "estimate",
     "exact",
     "intervals",
     "jackknife",
     "leaderboard",
+    "learners",
+    "learning_curve",
     "losses",
     "metrics",
     "planning",
     "rank_across",
+    "select",
     "significance",
+    "splits",
+    "validation_curve",
 ]

@@ -17,6 +17,8 @@ Key: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 T = TypeVar("T")
 
+_ON_HOST = np.ndarray, np.generic, int, float, type(None)
+
 
 def static(**options: Any) -> Any:
     """Mark a `Record` field as hashable structure rather than an array leaf."""
@@ -59,10 +61,15 @@ class Backend(Protocol):
     def compile(self, function: Callable[..., T]) -> Callable[..., T]:
         """`function` of arrays and records, compiled once for each structure."""
 
-    def map(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
-        """Stack `function(i)` for `i < count`, where one call holds about `size` numbers."""
+    def map(self, function: Callable[[Array], T], count: int, size: int, mesh: Any = None) -> T:
+        """Stack `function(i)` for `i < count`, where one call holds about `size` numbers.
 
-    def accumulate(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+        With a `mesh` of devices, each takes a share of the calls.
+        """
+
+    def accumulate(
+        self, function: Callable[[Array], Array], count: int, size: int, mesh: Any = None
+    ) -> Array:
         """Add up what `map` would stack."""
 
     def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
@@ -70,6 +77,9 @@ class Backend(Protocol):
 
     def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
         """Apply `step` to `state`, `count` times."""
+
+    def repeat_while(self, going: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
+        """Apply `step` to `state` for as long as it is `going`."""
 
     def cond(self, condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
         """Call one of two functions whose results have the same structure."""
@@ -149,7 +159,7 @@ def backend_of(*values: Any) -> Backend:
     """JAX if any value is a JAX array. Otherwise NumPy, which also serves other host arrays."""
     chosen = load("numpy")
     for value in values:
-        if isinstance(value, np.ndarray | np.generic | int | float | None):
+        if isinstance(value, _ON_HOST):
             continue
         if is_jax_array(value):
             return load("jax")

@@ -6,7 +6,7 @@ from itertools import product
 import jax
 import numpy as np
 import pytest
-from evalcore_jax import backend as jax_backend
+from evalcore_jax import loops
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
@@ -210,7 +210,7 @@ def test_a_sum_that_is_truly_zero_comes_out_as_zero(run):
 def test_the_memory_budget_changes_no_replicate(monkeypatch, rng, options):
     x, results = rng.normal(size=3000), []
     for budget in (1, 2**24):
-        monkeypatch.setattr(jax_backend, "memory_budget", lambda budget=budget: budget)
+        monkeypatch.setattr(loops, "memory_budget", lambda budget=budget: budget)
         jax.clear_caches()
         results.append(ec.bootstrap("mean", x, backend="jax", resamples=7000, **options).replicates)
     np.testing.assert_allclose(*results, atol=1e-6)

@@ -8,7 +8,7 @@ import numpy as np
 from jax.scipy.special import ndtr, ndtri
 
 from evalcore.backend import Array, Key, Shape
-from evalcore_jax import random, special
+from evalcore_jax import loops, random, special
 
 T = TypeVar("T")
 
@@ -18,19 +18,6 @@ _compile = cache(jax.jit)
 _probe = jax.jit(lambda: 0)  # returns a tracer exactly while a program is being staged
 _key = jax.jit(jax.random.key)
 _identity = jax.jit(lambda tree: tree)  # moves many small arrays quicker than `device_put`
-
-
-@cache
-def memory_budget() -> int:
-    """How many numbers one step of a loop may hold: what suits a cache, or a share of a card."""
-    memory = jax.local_devices()[0].memory_stats()
-    return int(memory["bytes_limit"]) // 256 if memory else 2**18
-
-
-def _batches(count: int, size: int) -> tuple[int, int]:
-    """Equal batches, so that the loop's body compiles once."""
-    batches = -(-count // max(1, memory_budget() // size))
-    return batches, -(-count // batches)
 
 
 class JaxBackend:
@@ -61,25 +48,8 @@ class JaxBackend:
     def compile(self, function: Callable[..., T]) -> Callable[..., T]:
         return cast(Callable[..., T], _compile(function))
 
-    def map(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
-        batches, width = _batches(count, size)
-        if width == 1:
-            return jax.lax.map(function, jnp.arange(count))
-        indices = jnp.minimum(jnp.arange(batches * width), count - 1).reshape(batches, width)
-        stacked = jax.lax.map(jax.vmap(function), indices)
-        return stacked.reshape(-1, *stacked.shape[2:])[:count]
-
-    def accumulate(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
-        batches, width = _batches(count, size)
-
-        def term(i: Array) -> Array:
-            return jnp.where(i < count, function(jnp.minimum(i, count - 1)), 0)
-
-        def add(total: Array, indices: Array) -> tuple[Array, None]:
-            return total + jnp.sum(jax.vmap(term)(indices), axis=0), None
-
-        zero = jnp.zeros_like(jax.eval_shape(function, 0))
-        return jax.lax.scan(add, zero, jnp.arange(batches * width).reshape(batches, width))[0]
+    map = staticmethod(loops.batched_map)
+    accumulate = staticmethod(loops.accumulate)
 
     def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
         try:
@@ -143,6 +113,7 @@ class JaxBackend:
     def matmul(self, a: Array, b: Array) -> Array:
         return jnp.matmul(a, b, precision="highest")
 
+    repeat_while = staticmethod(jax.lax.while_loop)
     integers = staticmethod(random.integers)
     bytes = staticmethod(random.uniform_bytes)
     scramble = staticmethod(random.scramble)

@@ -58,10 +58,12 @@ class NumpyBackend:
     def compile(self, function: Callable[..., T]) -> Callable[..., T]:
         return function
 
-    def map(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
-        return self.xp.stack([function(i) for i in range(count)])
+    def map(self, function: Callable[[Array], T], count: int, size: int, mesh: Any = None) -> T:
+        return cast(T, self.xp.stack([function(i) for i in range(count)]))
 
-    def accumulate(self, function: Callable[[Array], Array], count: int, size: int) -> Array:
+    def accumulate(
+        self, function: Callable[[Array], Array], count: int, size: int, mesh: Any = None
+    ) -> Array:
         return sum(function(i) for i in range(count))
 
     def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
@@ -73,6 +75,11 @@ class NumpyBackend:
 
     def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
         for _ in range(count):
+            state = step(state)
+        return state
+
+    def repeat_while(self, going: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
+        while going(state):
             state = step(state)
         return state
 

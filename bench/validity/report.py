@@ -7,6 +7,7 @@ import argparse
 import csv
 import os
 import re
+import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -34,7 +35,10 @@ def chosen(arguments):
 def run(arguments, index):
     scenario = chosen(arguments)[index]
     repeats = arguments.repeats // (1 if scenario.question == "estimate" else 2)
-    return simulate(scenario, repeats, not arguments.no_peers)
+    rates = simulate(scenario, repeats, not arguments.no_peers)
+    for fault in faults(scenario, rates):
+        print(f"{label(scenario)}: {fault}", file=sys.stderr, flush=True)
+    return rates
 
 
 def _span(values, *summaries, form="{:.1%}"):

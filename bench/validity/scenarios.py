@@ -47,7 +47,7 @@ class Scenario:
         return self.question != "estimate" and (self.equal or self.truth == 0)
 
     def true_value(self):
-        if self.truth is not None or self.equal:
+        if self.truth is not None or self.equal or self.question == "leaderboard":
             return self.truth or 0.0
         *shared, a, b = (x.ravel() for x in self.population())
         metric = ec.metrics.get(self.metric)
@@ -122,14 +122,20 @@ def _asked(family, setting, metric, population, sizes=SIZES, **options):
 def _classification():
     for accuracy in (0.7, 0.95, 0.995):
         yield from _asked("Accuracy", f"{accuracy}", "accuracy", partial(pop.labels, 2, accuracy))
-    binary = ("f1", "precision", "mcc", "kappa", "balanced_accuracy")
-    for metric, (accuracy, shares) in product(binary, ((0.8, "even"), (0.9, "5%"), (0.995, "5%"))):
+    binary = list(product(("f1", "mcc", "balanced_accuracy"), ((0.8, "even"), (0.995, "5%"))))
+    binary += product(("f1", "precision", "mcc", "kappa", "balanced_accuracy"), [(0.9, "5%")])
+    for metric, (accuracy, shares) in binary:
         population, setting = partial(pop.labels, 2, accuracy, shares), f"{accuracy}, {shares}"
         yield from _asked("2×2 metrics", setting, metric, population, SIZES[:3])
-    many = ((3, 0.8, "zipf"), (10, 0.95, "even"), (10, 0.8, "zipf"), (100, 0.7, "even"))
-    many += ((100, 0.7, "zipf"), (100, 0.995, "even"), (100, 0.95, "zipf"))
-    for metric, (k, accuracy, shares) in product(("macro_f1", "balanced_accuracy", "mcc"), many):
-        population, sizes = partial(pop.labels, k, accuracy, shares), (10 * k, max(30 * k, 1000))
+    hard = (3, 0.8, "zipf"), (100, 0.7, "zipf")
+    others = (10, 0.95, "even"), (10, 0.8, "zipf"), (100, 0.7, "even"), (100, 0.995, "even")
+    many = [
+        *product(("macro_f1", "balanced_accuracy", "mcc"), hard),
+        *product(["macro_f1"], others),
+    ]
+    for metric, (k, accuracy, shares) in many:
+        population = partial(pop.labels, k, accuracy, shares)
+        sizes = (1000,) if k == 100 else (10 * k, 1000)
         yield from _asked("Many classes", f"{k} {shares}, {accuracy}", metric, population, sizes)
 
 

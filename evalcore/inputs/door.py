@@ -108,6 +108,10 @@ class Door:
             return None
         return self.xp.all(self.xp.stack([self.xp.all(ok) for ok in self._passed]))
 
+    def whole(self, x: Array) -> Array:
+        """A result that rests on all of the inputs, and is NaN if any entry is bad."""
+        return self.engine.export(x if self.valid is None else self.xp.where(self.valid, x, nan))
+
     def leave(self, x: Array) -> Array:
         """A result that is elementwise in the inputs, with NaN for each bad entry."""
         for ok in self._passed:

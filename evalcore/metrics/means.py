@@ -64,6 +64,10 @@ class Mean(Metric):
         return self.counts_by_truth and self.link is None
 
     @property
+    def averages_rows(self) -> bool:
+        return self.link is None and self.option("rate") is None
+
+    @property
     def may_be_binary(self) -> bool:
         """Whether values that are all 0 or 1 make it a proportion."""
         return self.score in (as_given, per_example.pass_at_k) and self.bounds in (

@@ -1,7 +1,6 @@
 """The public face of a metric."""
 
-from dataclasses import dataclass
-from math import nan
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evalcore.backend import Array
@@ -28,8 +27,24 @@ class Metric(Definition):
     def __call__(self, *data: Any, weights: Any = None, mask: Any = None) -> Array:
         door = self.door(data, (weights, mask))
         sample = self.tabulated(door, self.rows(door, data, Keywords(mask, weights)))
-        value, valid = door.xp.reshape(sample.value, sample.shape), door.valid
-        return door.engine.export(value if valid is None else door.xp.where(valid, value, nan))
+        return door.whole(door.xp.reshape(sample.value, sample.shape))
+
+    @property
+    def averages_rows(self) -> bool:
+        """Whether its value on many rows is the mean of its values on each."""
+        return False
+
+    def option(self, name: str) -> Any:
+        """An option that it was constructed with, or None."""
+        return dict(getattr(self, "options", ())).get(name, getattr(self, name, None))
+
+    def with_option(self, name: str, value: Any) -> "Metric":
+        """With an option changed, if it has that option."""
+        options = dict(getattr(self, "options", ()))
+        changes: dict[str, Any] = {name: value} if hasattr(self, name) else {}
+        if name in options:
+            changes["options"] = tuple((options | {name: value}).items())
+        return replace(self, **changes)
 
     def door(
         self, data: tuple[Any, ...], others: tuple[Any, ...], backend: str | None = None

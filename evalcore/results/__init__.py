@@ -1,6 +1,6 @@
 """Results: frozen pytrees that print as a sentence and convert to plain data."""
 
-from evalcore.results.comparison import Comparison, Margin
+from evalcore.results.comparison import Comparison, LearnerComparison, Margin
 from evalcore.results.estimate import Estimate, Interval, Significance, significance
 from evalcore.results.leaderboard import Leaderboard, Ranking
 
@@ -9,6 +9,7 @@ __all__ = [
     "Estimate",
     "Interval",
     "Leaderboard",
+    "LearnerComparison",
     "Margin",
     "Ranking",
     "Significance",

@@ -23,7 +23,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The public fields as Python numbers, text and lists."""
-        return {name: _plain(getattr(self, name)) for name in (*self.shown, "notes")}
+        return {name: plain(getattr(self, name)) for name in (*self.shown, "notes")}
 
     def sentences(self) -> list[str]:
         """The lines that describe one result, without its notes."""
@@ -101,13 +101,13 @@ class Result:
         return changed
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, Result):
         return value.to_dict()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return np.asarray(value).tolist() if hasattr(value, "dtype") else value
 
 

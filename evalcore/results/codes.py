@@ -38,6 +38,7 @@ class Method(IntEnum):
     BCA = auto()
     WIDENED_BCA = auto()
     STUDENTIZED = auto()
+    BIAS_CORRECTED_CV = auto()
 
     MCNEMAR_EXACT = auto()
     MCNEMAR_MID_P = auto()
@@ -46,6 +47,9 @@ class Method(IntEnum):
     EXACT_PERMUTATION = auto()
     PAIRED_T = auto()
     CORRECTED_T = auto()
+    CONSERVATIVE_T = auto()
+    FIVE_BY_TWO_T = auto()
+    FIVE_BY_TWO_F = auto()
     WELCH_T = auto()
     STUDENT_T = auto()
     SIGN = auto()
@@ -76,6 +80,8 @@ class Note(IntFlag):
     BLOCKS = auto()
     APPROXIMATE = auto()
     SMALL_COUNTS = auto()
+    FOLDS_OVERLAP = auto()
+    ONE_SPLIT = auto()
 
 
 NOTES = {
@@ -93,6 +99,8 @@ NOTES = {
     Note.BLOCKS: "Shuffled blocks of units were left out, not single ones.",
     Note.APPROXIMATE: "The exact distribution is too large, so the normal one took over.",
     Note.SMALL_COUNTS: "An expected count is below 5, where the χ² distribution fits poorly.",
+    Note.FOLDS_OVERLAP: "The folds overlap, so this test raises false alarms too often.",
+    Note.ONE_SPLIT: "One split compares these two models, not the luck of their training rows.",
 }
 
 
@@ -106,7 +114,7 @@ def decode(codes: Array, meaning: Callable[[int], Any]) -> Any:
 
 
 def method_name(code: int) -> str:
-    return Method(code).name.lower()
+    return Method(code).name.lower().replace("five_by_two", "5x2cv")
 
 
 def note_texts(bits: int) -> tuple[str, ...]:

@@ -93,3 +93,19 @@ class Comparison(Result, Record):
             self.conclusion(),
             *(self.margin.sentences(*self.names) if self.margin else ()),
         ]
+
+
+class LearnerComparison(Comparison, Record):
+    """A comparison over splits, with each split's A − B and how many each learner won."""
+
+    differences: Array = None
+    wins_a: Array = None
+    wins_b: Array = None
+    ties: Array = None
+
+    shown = (*Comparison.shown, "differences", "wins_a", "wins_b", "ties")
+
+    def sentences(self) -> list[str]:
+        a, b = self.names
+        tally = f"Splits won: {a} {self.wins_a}, {b} {self.wins_b}, tied {self.ties}."
+        return [*Comparison.sentences(self), tally]

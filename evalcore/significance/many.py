@@ -38,8 +38,7 @@ def adjust(
         adjusted = _running_maximum((n - place) * ordered)
     else:
         adjusted = -xp.flip(_running_maximum(-xp.flip(n / (place + 1) * ordered)))
-    adjusted, valid = scatter(xp.minimum(adjusted, 1.0), order), door.valid
-    return door.engine.export(adjusted if valid is None else xp.where(valid, adjusted, np.nan))
+    return door.whole(scatter(xp.minimum(adjusted, 1.0), order))
 
 
 def _running_maximum(x: Array) -> Array:

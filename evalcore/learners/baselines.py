@@ -1,0 +1,99 @@
+"""What any useful classifier has to beat."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evalcore.backend import Array
+from evalcore.inputs.convert import to_numpy
+from evalcore.splits.plan import count_rows
+
+
+def class_weights(y: Any, weights: Array | None) -> tuple[Array, Array, Array]:
+    """The classes, each row's position among them, and their shares of the weight."""
+    classes, codes = np.unique(to_numpy(y, "y"), return_inverse=True)
+    totals = np.bincount(codes, weights)
+    return classes, codes, totals / totals.sum()
+
+
+@dataclass(frozen=True)
+class Constant:
+    classes_: Array
+    shares: Array
+
+    def predict_proba(self, x: Any) -> Array:
+        return np.tile(self.shares, (count_rows(x), 1))
+
+    def predict(self, x: Any) -> Array:
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class Majority:
+    """Always the commonest training class, with the classes' shares as probabilities."""
+
+    on_host: ClassVar[bool] = True
+
+    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Constant:
+        classes, _, shares = class_weights(y, weights)
+        return Constant(classes, shares)
+
+
+@dataclass(frozen=True)
+class Guesser(Constant):
+    seed: int
+
+    def predict(self, x: Any) -> Array:
+        return np.random.default_rng(self.seed).choice(self.classes_, count_rows(x), p=self.shares)
+
+
+@dataclass(frozen=True)
+class RandomGuess:
+    """A random class: each equally likely, or with `by_share` as likely as in training."""
+
+    by_share: bool = False
+
+    on_host: ClassVar[bool] = True
+
+    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Guesser:
+        classes, _, shares = class_weights(y, weights)
+        return Guesser(
+            classes, shares if self.by_share else np.full(len(classes), 1 / len(classes)), key
+        )
+
+
+def _keys(x: Any) -> list[tuple[Any, ...]]:
+    if hasattr(x, "tocsr"):
+        rows = x.tolil()
+        return [
+            tuple((j, v) for j, v in zip(*row, strict=True) if v)
+            for row in zip(rows.rows, rows.data, strict=True)
+        ]
+    return list(map(tuple, np.asarray(x).reshape(count_rows(x), -1).tolist()))
+
+
+@dataclass(frozen=True)
+class Memory(Constant):
+    seen: dict[tuple[Any, ...], Array]
+
+    def predict_proba(self, x: Any) -> Array:
+        votes = np.array([self.seen.get(key, self.shares) for key in _keys(x)])
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Rote:
+    """The class that exactly this row had in training; for a new row, the commonest class."""
+
+    on_host: ClassVar[bool] = True
+
+    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Memory:
+        classes, codes, shares = class_weights(y, weights)
+        seen: dict[tuple[Any, ...], Array] = {}
+        for row, code, weight in zip(
+            _keys(x), codes, np.ones(len(y)) if weights is None else weights, strict=True
+        ):
+            if weight > 0:
+                seen.setdefault(row, np.zeros(len(classes)))[code] += weight
+        return Memory(classes, shares, seen)

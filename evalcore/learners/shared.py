@@ -1,0 +1,98 @@
+"""Linear fits for every split and penalty in one program, on one matrix under masks.
+
+A fit on all rows gives each split's fit its start and its curvature. Neither can change where
+it ends: it stops by its own training rows' gradient, and the minimum is unique.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalcore.arrays import split_evenly
+from evalcore.backend import Array, Backend, Record, backend_of, static
+from evalcore.inputs.samples import host_door
+from evalcore.learners.convex import Problem, descend, newton
+from evalcore.learners.linear import Linear, LinearModel, centred_targets
+from evalcore.splits import Plan
+
+TOLERANCE = 1e-3
+MEMORY = 5
+MOST_PREDICTIONS = 2**21
+
+
+class Grid(Record):
+    problem: Problem
+    plan: Plan
+    penalties: Array
+    learner: Linear = static()
+    mesh: Any = static()
+
+
+def _solve(grid: Grid) -> Array:
+    """Of shape (penalties, splits, coefficients), with NaN for a fit that did not converge."""
+    problem, plan, learner, backend = (
+        grid.problem,
+        grid.plan,
+        grid.learner,
+        backend_of(grid.penalties),
+    )
+    xp, size = backend.xp, problem.targets.shape[0] * plan.n
+    blocks, batch = split_evenly(
+        len(plan),
+        min(MOST_PREDICTIONS // size, -(-len(plan) // (grid.mesh.size if grid.mesh else 1))),
+    )
+
+    def of_penalty(index: Array) -> Array:
+        penalty, everything = problem.penalty(grid.penalties[index]), xp.ones((1, plan.n))
+        rough = problem.noise(everything, penalty) * 0.1
+        centre, _ = newton(problem, everything, penalty, rough, learner.max_iterations)
+
+        def of_block(block: Array) -> Array:
+            weights = plan.train_weights(
+                xp.minimum(block * batch + xp.arange(batch), len(plan) - 1)
+            )
+            theta, converged = descend(
+                lambda theta: problem.gradient(theta, weights, penalty),
+                lambda _: inverse,
+                xp.broadcast_to(centre, (batch, *centre.shape[1:])),
+                learner.limit(problem, weights, penalty, TOLERANCE, firmness),
+                MEMORY,
+                learner.max_iterations,
+            )
+            return xp.where(converged[:, None], xp.reshape(theta, (batch, -1)), xp.nan)
+
+        # Where the classes nearly separate the loss is flat, and a small gradient says less.
+        means = problem.means(centre)
+        firmness = 1.0 if problem.family == "gaussian" else xp.mean(4 * means * (1 - means))
+        share = xp.mean(plan.train_weights(xp.arange(1)))
+        inverse = problem.inverse_hessian(centre, share * everything, penalty)
+        solved = backend.map(of_block, blocks, batch * size, grid.mesh)
+        return xp.reshape(solved, (blocks * batch, -1))[: len(plan), :]
+
+    return backend.map(of_penalty, grid.penalties.shape[0], blocks * batch * size)
+
+
+def fit_grid(
+    engine: Backend, learners: list[Linear], x: Any, y: Array, plan: Plan, mesh: Any
+) -> LinearModel:
+    """Models stacked as (splits, learners), for learners that differ in `l2` alone."""
+    penalties = np.array([learner.l2 for learner in learners], float)
+    middle = replace(learners[0], l2=float(np.median(penalties)))
+    problem, _, classes = middle.problem(host_door(), x, y, None)
+    problem, origin = centred_targets(problem)
+    solved = engine.compile(_solve)(Grid(problem, plan, penalties, replace(middle, l2=1.0), mesh))
+    shape = len(learners), len(plan), problem.targets.shape[0], -1
+    theta = np.asarray(solved, float).reshape(shape).swapaxes(0, 1) @ problem.to_original.T
+    converged = ~np.isnan(theta).any(axis=(2, 3))
+    if classes is not None:  # without a penalty, or without a class, there may be no minimum
+        converged &= penalties > 0
+        converged &= _has_every_class(problem, plan)[:, None]
+    return LinearModel(theta[..., :-1], theta[..., -1] + origin, converged, classes)
+
+
+def _has_every_class(problem: Problem, plan: Plan) -> Array:
+    targets = problem.targets
+    members = np.r_[targets, 1 - targets] if problem.family == "binomial" else targets
+    sizes = (replace(plan, codes=plan.codes[:, rows > 0]).sizes()[0] for rows in members)
+    return np.all([size > 0 for size in sizes], axis=0)

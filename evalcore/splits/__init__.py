@@ -1,0 +1,33 @@
+"""Ways to split rows into training and test sets. Each also serves as `cv=` in scikit-learn.
+
+They shuffle by `rng`, keep each of the `groups` on one side, and with `stratify=True` keep the
+classes' shares.
+"""
+
+from evalcore.splits.plan import Plan, Splitter, plan_of
+from evalcore.splits.schemes import (
+    Bootstrap,
+    DisjointSamples,
+    FiveByTwo,
+    ForwardChaining,
+    Holdout,
+    KFold,
+    LeaveOneOut,
+    Subsampling,
+    TrainValidationTest,
+)
+
+__all__ = [
+    "Bootstrap",
+    "DisjointSamples",
+    "FiveByTwo",
+    "ForwardChaining",
+    "Holdout",
+    "KFold",
+    "LeaveOneOut",
+    "Plan",
+    "Splitter",
+    "Subsampling",
+    "TrainValidationTest",
+    "plan_of",
+]

@@ -1,0 +1,1 @@
+"""Judging learning algorithms, where the rest of evalcore judges their predictions."""

@@ -1,0 +1,183 @@
+"""How well does this learning algorithm do?"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalcore import metrics
+from evalcore.backend import Array
+from evalcore.inputs.convert import to_numpy
+from evalcore.inputs.options import tail_of
+from evalcore.learners.protocol import as_learner
+from evalcore.metrics import Metric, MetricLike
+from evalcore.results.base import plain
+from evalcore.validation import scoring
+from evalcore.validation.overlap import estimate_of
+from evalcore.validation.scoring import Tested
+from evalcore.validation.task import as_input, make_task, output_for, read
+
+MOST_SHIFTS = 500
+
+
+@dataclass(frozen=True, repr=False)
+class CrossValidation:
+    """With several metrics, each field is a dict by their names."""
+
+    _tested: dict[str, Tested]
+    _several: bool
+    _learner: Any
+    level: float
+
+    def _each(self, field: Callable[[Tested], Any]) -> Any:
+        values = {name: field(tested) for name, tested in self._tested.items()}
+        return values if self._several else next(iter(values.values()))
+
+    @property
+    def scores(self) -> Any:
+        """The metric on each split's test rows."""
+        return self._each(lambda tested: tested.scores[0])
+
+    @property
+    def train_scores(self) -> Any:
+        """The metric on each split's training rows, if it was asked for."""
+        return self._each(
+            lambda tested: None if tested.train_scores is None else tested.train_scores[0]
+        )
+
+    @cached_property
+    def estimate(self) -> Any:
+        """The mean score, with an interval that allows for overlapping training sets."""
+        return self._each(lambda tested: estimate_of(tested, self.level))
+
+    @property
+    def predictions(self) -> Any:
+        """What the metric was given for each row, from a model that did not see that row.
+
+        With several rounds they make the first axis. Rows that were not tested are masked.
+        """
+        return self._each(_in_row_order)
+
+    @cached_property
+    def _model(self) -> Any:
+        first = next(iter(self._tested.values()))
+        if not first.plan.resampled:
+            raise ValueError("the .632 estimates need splits=ec.splits.Bootstrap()")
+        return scoring.fit_all(self._learner, first.task)
+
+    @cached_property
+    def point632(self) -> Any:
+        """Efron's (1983) blend of the out-of-bag score and the training score."""
+        return self._each(lambda tested: _point632(tested, self._model, plus=False))
+
+    @cached_property
+    def point632_plus(self) -> Any:
+        """Efron and Tibshirani's (1997) form, which trusts training less the more it overfits."""
+        return self._each(lambda tested: _point632(tested, self._model, plus=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: plain(getattr(self, name)) for name in ("estimate", "scores", "train_scores")}
+
+    def __repr__(self) -> str:
+        lines = []
+        for name, tested in self._tested.items():
+            estimate = self.estimate[name] if self._several else self.estimate
+            train = (
+                ""
+                if tested.train_scores is None
+                else f"; {tested.train_scores.mean():.4g} in training"
+            )
+            lines.append(f"{name} = {estimate.numbers()} over {len(tested.plan)} splits{train}")
+        return "\n".join(lines)
+
+
+def _in_row_order(tested: Tested) -> Array:
+    outputs, rounds = tested.outputs[0], tested.plan.ranges[tested.split, 0]
+    ordered = np.ma.masked_all((*tested.plan.codes.shape, *outputs.shape[1:]), outputs.dtype)
+    ordered[rounds, tested.rows] = outputs
+    ordered = ordered if np.ma.is_masked(ordered) else ordered.data
+    return ordered[0] if len(ordered) == 1 else ordered
+
+
+def _point632(tested: Tested, model: Any, plus: bool) -> float:
+    task, metric = tested.task, tested.metric
+    fitted = to_numpy(read(model, output_for(metric), task.x, task.classes), "predictions")
+    fitted = as_input(metric, fitted, task)[1]
+    apparent, out_of_bag = float(metric(task.y, fitted)), float(tested.scores.mean())
+    if metric.averages_rows:  # each row counts once, however often it was out of the bag
+        weights = 1 / np.bincount(tested.rows)[tested.rows]
+        out_of_bag = float(metric(task.y[tested.rows], tested.outputs[0], weights=weights))
+    if not plus:
+        return 0.368 * apparent + 0.632 * out_of_bag
+    # The score of every label against every row's prediction, or against a sample of them.
+    order = np.random.default_rng(0).permutation(task.n)
+    shifts = range(min(task.n, MOST_SHIFTS))
+    uninformed = np.mean([metric(task.y[order], fitted[np.roll(order, shift)]) for shift in shifts])
+    overfitting = (out_of_bag - apparent) / (uninformed - apparent) if uninformed != apparent else 0
+    if metric.higher_is_better is not None and (uninformed > apparent) == metric.higher_is_better:
+        overfitting = 0
+    held = (
+        apparent + min(overfitting, 1) * (uninformed - apparent) if overfitting > 0 else out_of_bag
+    )
+    weight = 0.632 / (1 - 0.368 * np.clip(overfitting, 0, 1))
+    return float((1 - weight) * apparent + weight * held)
+
+
+def cross_validate(
+    learner: Any,
+    x: Any,
+    y: Any,
+    *,
+    metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
+    splits: Any = None,
+    groups: Any = None,
+    train_scores: bool | None = None,
+    seeds: int = 1,
+    level: float = 0.95,
+    rng: Any = 0,
+    n_jobs: int | None = None,
+    backend: str | None = None,
+    mesh: Any = None,
+) -> CrossValidation:
+    """Fit `learner` on each split's training rows, and score it on the test rows.
+
+    Args:
+        learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
+        x: Features: an array, or whatever the learner takes, such as a frame or sparse matrix.
+        metric: One metric, or a list or dict of several that share the fits.
+        splits: A splitter, (train, test) pairs, or a number of folds. By default 10 shuffled
+            folds, stratified if the metric judges classes.
+        groups: Ids of rows that stay on one side of every split, inner ones included.
+        train_scores: Score the training rows too. By default yes, except for leave-one-out.
+        seeds: How often to repeat each split with another seed for the learner.
+        n_jobs: joblib's workers, for learners that run on the host.
+        backend: Where the built-in linear learners run, and whether a `Learner` is traced.
+        mesh: A `jax.sharding.Mesh` over which to spread the fits.
+
+    >>> x, y = np.arange(40.0)[:, None], np.arange(40) >= 20
+    >>> import evalcore as ec
+    >>> cross_validate(ec.learners.Logistic(), x, y, metric="roc_auc", splits=4).scores
+    array([1., 1., 1., 1.])
+    """
+    tail_of(level, "two-sided")
+    named, task = _named(metric), make_task(x, y, groups, backend, rng, n_jobs, mesh)
+    learner, plan = as_learner(learner), task.plan(splits, next(iter(named.values())), seeds)
+    train_scores = bool(plan.sizes()[1].max() > 1) if train_scores is None else train_scores
+    tested = scoring.run(learner, [{}], task, plan, list(named.values()), train_scores)
+    for each in tested:
+        _ = each.scores  # so that a fold on which a metric is undefined raises now
+    several = isinstance(metric, list | tuple | Mapping)
+    return CrossValidation(dict(zip(named, tested, strict=True)), several, learner, level)
+
+
+def _named(metric: Any) -> dict[str, Metric]:
+    if isinstance(metric, Mapping):
+        named = {str(name): metrics.get(each) for name, each in metric.items()}
+    else:
+        metric = metric if isinstance(metric, list | tuple) else [metric]
+        named = {each.name: each for each in map(metrics.get, metric)}
+    if len(named) != len(metric) or not named:
+        raise ValueError("metric needs one or more with different names; a dict can name them")
+    return named

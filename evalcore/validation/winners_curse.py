@@ -1,0 +1,56 @@
+"""The score to expect of a search's winner, whose own score is partly luck."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evalcore.assess.fit import Wanted, fitted
+from evalcore.backend import Array, load
+from evalcore.inputs.options import tail_of
+from evalcore.intervals import moments, replicates
+from evalcore.metrics.sample import tabulate
+from evalcore.resampling.draws import Strata, draw_weights
+from evalcore.resampling.routes import Request, in_blocks
+from evalcore.resampling.summaries import mean_of, spread_of
+from evalcore.results import Estimate
+from evalcore.results.codes import Method, Note
+from evalcore.validation.overlap import first_round
+from evalcore.validation.scoring import Tested
+
+RESAMPLES = 1000
+
+
+def corrected_for_selection(
+    tested: Tested, choose: Callable[[Array], Array], level: float
+) -> Estimate:
+    """Tsamardinos et al. 2018: choose on a resample of the rows, and score on those it missed.
+
+    It resamples the out-of-fold predictions, so it needs no more fits.
+    """
+    task, backend, wanted = tested.task, load("numpy"), Wanted(level, "two-sided")
+    unit = tested.rows if task.groups is None else task.groups[tested.rows]
+    samples = [tabulate(tested.encoded(i, unit)) for i in range(len(tested.outputs))]
+    units = samples[0].design.size
+
+    def scores(weights: Array) -> Array:
+        return np.array([s.origin + s.values(s.table.sums(weights))[0] for s in samples])
+
+    def block(key: object, batch: int) -> Array:
+        counts = draw_weights(backend, key, Strata(units), batch, "efron").T
+        winners = choose(scores(counts))
+        return np.take_along_axis(scores((counts == 0) * 1.0), winners[None, :], axis=0)
+
+    size = max(units, samples[0].table.width)
+    draws = in_blocks(backend, Request(backend.key(task.rng), RESAMPLES), size, block, fewest=16)
+    tails, value = np.array([tail_of(*wanted)]), mean_of(draws)[:, None]
+    evidence = first_round(tested, tails=tails)
+    fit = fitted(
+        replicates.percentile(draws, tails), spread_of(draws)[:, None], Method.BIAS_CORRECTED_CV
+    )
+    unseen = moments.unseen_rows(value, 1 / evidence.step, evidence.range, tails)
+    fit = fit.widened(unseen, fit.low == fit.high).noting(
+        Note.UNDEFINED_REPLICATES, np.isnan(draws).any()
+    )
+    return backend.export(
+        wanted.estimate(fit, value, np.asarray(task.n), tested.metric.name, evidence.range, ())
+    )
