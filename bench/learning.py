@@ -108,7 +108,6 @@ def network():
     import equinox as eqx
     import jax
     import optax
-
     from evalcore_jax import EquinoxLearner
 
     x, y = (part[:1790] for part in datasets.load_digits(return_X_y=True))

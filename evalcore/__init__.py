@@ -1,5 +1,8 @@
 """Intervals and tests that hold their level, for evaluating and comparing models."""
 
+from importlib import import_module
+from typing import Any
+
 from evalcore import (
     distributions,
     exact,
@@ -10,6 +13,7 @@ from evalcore import (
     planning,
     significance,
     splits,
+    stream,
 )
 from evalcore.assess.bootstrap import Bootstrap, bootstrap
 from evalcore.assess.compare import compare
@@ -60,5 +64,12 @@ __all__ = [
     "select",
     "significance",
     "splits",
+    "stream",
     "validation_curve",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "plots":
+        raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
+    return import_module("evalcore.report.plots")  # on demand, as it needs Matplotlib

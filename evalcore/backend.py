@@ -117,6 +117,15 @@ class Backend(Protocol):
     def segment_sum(self, values: Array, ids: Array, count: int) -> Array:
         """Sum the last axis of `values` into `count` segments."""
 
+    def put(self, x: Array, rows: Array, values: Array) -> Array:
+        """A copy of `x` with `values` in these `rows`, leaving out those past its end."""
+
+    def shard(self, axis_name: Any) -> tuple[Array, int]:
+        """This device's index along a mapped axis, and the axis's length."""
+
+    def sum_shards(self, x: Array, axis_name: Any) -> Array:
+        """The sum of `x` over the devices along a mapped axis."""
+
     def sparse_matmul(
         self, values: Array, rows: Array, columns: Array, height: int, dense: Array
     ) -> Array:
@@ -124,6 +133,9 @@ class Backend(Protocol):
 
     def matmul(self, a: Array, b: Array) -> Array:
         """The matrix product, at the full precision of its dtype."""
+
+    def vecdot(self, a: Array, b: Array, axis: int) -> Array:
+        """The array API's `vecdot`, at full precision too."""
 
     def normal_cdf(self, x: Array) -> Array: ...
 

@@ -104,6 +104,15 @@ class JaxBackend:
         sums = sums.at[..., ids * lanes + jnp.arange(n) % lanes].add(values)
         return sums.reshape(*values.shape[:-1], count, lanes).sum(axis=-1)
 
+    def put(self, x: Array, rows: Array, values: Array) -> Array:
+        return x.at[rows].set(values, mode="drop")
+
+    def shard(self, axis_name: Any) -> tuple[Array, int]:
+        return jax.lax.axis_index(axis_name), jax.lax.axis_size(axis_name)
+
+    def sum_shards(self, x: Array, axis_name: Any) -> Array:
+        return jax.lax.psum(x, axis_name)
+
     def sparse_matmul(
         self, values: Array, rows: Array, columns: Array, height: int, dense: Array
     ) -> Array:
@@ -112,6 +121,9 @@ class JaxBackend:
 
     def matmul(self, a: Array, b: Array) -> Array:
         return jnp.matmul(a, b, precision="highest")
+
+    def vecdot(self, a: Array, b: Array, axis: int) -> Array:
+        return jnp.vecdot(a, b, axis=axis, precision="highest")
 
     repeat_while = staticmethod(jax.lax.while_loop)
     integers = staticmethod(random.integers)

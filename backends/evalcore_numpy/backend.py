@@ -136,6 +136,17 @@ class NumpyBackend:
             np.add.at(sums[row], index, addends[row])
         return self.asarray(sums)
 
+    def put(self, x: Array, rows: Array, values: Array) -> Array:
+        changed, index = np.array(x), np.asarray(rows)
+        changed[index[index < len(changed)]] = np.asarray(values)[index < len(changed)]
+        return self.asarray(changed)
+
+    def shard(self, axis_name: Any) -> tuple[Array, int]:
+        raise TypeError('axis_name= needs backend="jax"')
+
+    def sum_shards(self, x: Array, axis_name: Any) -> Array:
+        raise TypeError('axis_name= needs backend="jax"')
+
     def sparse_matmul(
         self, values: Array, rows: Array, columns: Array, height: int, dense: Array
     ) -> Array:
@@ -146,6 +157,9 @@ class NumpyBackend:
 
     def matmul(self, a: Array, b: Array) -> Array:
         return a @ b
+
+    def vecdot(self, a: Array, b: Array, axis: int) -> Array:
+        return self.xp.vecdot(a, b, axis=axis)
 
     normal_cdf = _elementwise(special.ndtr)
     normal_quantile = _elementwise(special.ndtri)

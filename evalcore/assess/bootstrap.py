@@ -11,7 +11,7 @@ from evalcore.assess.resampled import RESAMPLED, Draws, resampled
 from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import Alternative, check_choice, tail_of
+from evalcore.inputs.options import Alternative, backend_for, check_choice, tail_of
 from evalcore.metrics import MetricLike
 from evalcore.metrics.sample import Sample
 from evalcore.resampling.draws import Scheme
@@ -19,8 +19,9 @@ from evalcore.resampling.routes import Request
 from evalcore.resampling.studentized import studentized
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
-from evalcore.results.base import Result, rounded
+from evalcore.results.base import Result
 from evalcore.results.codes import Note
+from evalcore.results.text import rounded
 
 
 class Bootstrap(Result, Record):
@@ -138,6 +139,7 @@ def bootstrap(
     over: Literal["rows", "groups"] = "rows",
     rng: Any = 0,
     backend: str | None = None,
+    mesh: Any = None,
 ) -> Bootstrap:
     """Resample `data`, and compute `metric` each time.
 
@@ -147,6 +149,7 @@ def bootstrap(
         scheme: The resample weights: "efron" (multinomial), "poisson" or "bayesian".
         independent: Draw each resample on its own, in place of rotating a few, which is far
             quicker and leaves them very slightly dependent.
+        mesh: A `jax.sharding.Mesh` over which to spread the resamples. It changes no replicate.
 
     >>> boot = bootstrap("mean", [1.2, 0.4, 3.1, 0.8, 2.2, 1.7])
     >>> boot.replicates.shape, boot.interval("bca").method
@@ -154,8 +157,10 @@ def bootstrap(
     """
     check_choice(scheme, "scheme", ("efron", "poisson", "bayesian"))
     definition, keywords = metrics.get(metric), Keywords(mask, weights, groups, strata, over)
-    door = definition.door(data, (*keywords, rng), backend)
-    study = Study(door, definition.rows(door, data, keywords), resamples, rng, scheme, independent)
+    door = definition.door(data, (*keywords, rng), backend_for(backend, mesh))
+    study = Study(
+        door, definition.rows(door, data, keywords), resamples, rng, scheme, independent, mesh
+    )
     evidence, xp, shape = Evidence(study, None), door.xp, study.sample.shape
     draws = study.replicates
 

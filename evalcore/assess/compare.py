@@ -1,5 +1,6 @@
 """Is A better than B?"""
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from evalcore.assess.defaults import default
 from evalcore.assess.estimate import finish, interval_named
 from evalcore.assess.evidence import Evidence, Study
 from evalcore.assess.fit import Wanted
+from evalcore.assess.methods import Interval
 from evalcore.assess.paired_tests import TESTS, default_test
 from evalcore.assess.runs import encode_runs, test_over_runs
 from evalcore.assess.verdict import conclude, tail_grid
@@ -17,6 +19,7 @@ from evalcore.inputs.options import Alternative, check_between, check_choice
 from evalcore.metrics import Metric, MetricLike
 from evalcore.metrics.sample import A_MINUS_B
 from evalcore.results import Comparison
+from evalcore.tails import Outcome
 
 
 def compare(
@@ -75,18 +78,29 @@ def compare(
     else:
         rows, contrast = definition.rows(door, data, keywords, models=2), A_MINUS_B
     evidence = Evidence(Study(door, rows, resamples, rng), tails, contrast)
+    each = default if method == "tango" else interval
+    chosen = TESTS[test] if test else test_over_runs if runs else default_test
+    return compare_evidence(evidence, interval, each, chosen, wanted, direction, margin, names)
+
+
+def compare_evidence(
+    evidence: Evidence,
+    interval: Interval,
+    each: Interval,
+    test: Callable[[Evidence, Alternative], Outcome],
+    wanted: Wanted,
+    direction: bool | None,
+    margin: float | None,
+    names: tuple[str, str],
+) -> Comparison:
+    """With `interval` for the difference, and `each` for A and for B."""
+    door, two_sided = evidence.study.door, Wanted(wanted.level, "two-sided")
     evidence.study.sample.with_one_value()
     fit = interval(evidence).held(evidence.value, evidence.range)
-    tested = (TESTS[test] if test else test_over_runs if runs else default_test)(
-        evidence, alternative
-    )
-
-    each, two_sided = default if method == "tango" else interval, Wanted(level, "two-sided")
     sides = [replace(evidence.side(i), tails=tail_grid(door, two_sided)[:1]) for i in (0, 1)]
     a, b = (finish(side, each(side), two_sided) for side in sides)
-    result = conclude(
-        (a, b, finish(evidence, fit, wanted)), fit, tails, tested, wanted, direction, margin
-    )
+    estimates, tested = (a, b, finish(evidence, fit, wanted)), test(evidence, wanted.alternative)
+    result = conclude(estimates, fit, evidence.tails, tested, wanted, direction, margin)
     return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))
 
 

@@ -76,11 +76,11 @@ def _of_difference(evidence: Evidence) -> Fit:
 
 
 def _of_mean(evidence: Evidence) -> Fit:
-    proportion = _wilson if evidence.design.uniform else _korn_graubard
+    proportion = wilson if evidence.design.uniform else _korn_graubard
     return choose(evidence.is_proportion, lambda: proportion(evidence), lambda: _skew_t(evidence))
 
 
-def _wilson(evidence: Evidence) -> Fit:
+def wilson(evidence: Evidence) -> Fit:
     successes, trials = methods.binomial(evidence)
     rarer = evidence.xp.minimum(successes, trials - successes)
     return choose(

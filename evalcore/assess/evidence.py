@@ -30,19 +30,31 @@ class Study:
     rng: Any
     scheme: Scheme = "efron"
     independent: bool = False
+    mesh: Any = None
     given: Sample | None = None
 
     def __post_init__(self) -> None:
         check_resamples(self.resamples)
         assert isinstance(self.rows.metric, Metric)
         self.metric = self.rows.metric
-        self.request = Request(self.door.engine.key(self.rng), self.resamples, self.scheme)
+        self.request = Request(
+            self.door.engine.key(self.rng), self.resamples, self.scheme, self.mesh
+        )
         self.sample = self.given or self.metric.tabulated(self.door, self.rows)
         self._variants: dict[Metric, Study] = {}
 
     @property
     def design(self) -> Design:
         return self.sample.design
+
+    def is_binary(self, models: tuple[int, ...]) -> Array:
+        """For a mean, whether these models' values are all 0 or 1."""
+        xp, values = self.door.xp, [self.rows.models[model][0] for model in models]
+        if all(xp.isdtype(x.dtype, "bool") for x in values):
+            return True
+        if not (self.door.traced and isinstance(self.metric, Mean) and self.metric.may_be_binary):
+            return False
+        return xp.all(xp.stack([is_binary(x) for x in values]))
 
     def with_metric(self, metric: Metric) -> "Study":
         """The same tables, read by another formula."""
@@ -132,14 +144,7 @@ class Evidence:
     @cached_property
     def is_proportion(self) -> Array:
         """Whether the metric is a mean of zeros and ones, for the model or for both."""
-        if not isinstance(self.metric, Mean):
-            return False
-        values = [self.study.rows.models[model][0] for model in self.models]
-        if all(self.xp.isdtype(x.dtype, "bool") for x in values):
-            return True
-        if not (self.study.door.traced and self.metric.may_be_binary):
-            return False
-        return self.xp.all(self.xp.stack([is_binary(x) for x in values]))
+        return isinstance(self.metric, Mean) and self.study.is_binary(self.models)
 
     @cached_property
     def range(self) -> tuple[Array, Array]:

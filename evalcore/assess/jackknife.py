@@ -9,8 +9,9 @@ from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Keywords
 from evalcore.metrics import MetricLike
 from evalcore.resampling import jackknife as deletions
-from evalcore.results.base import Result, rounded
+from evalcore.results.base import Result
 from evalcore.results.codes import Note
+from evalcore.results.text import rounded
 
 
 class Jackknife(Result, Record):

@@ -17,7 +17,7 @@ from evalcore.exact import wilcoxon
 from evalcore.inputs import samples
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import check_shapes
-from evalcore.inputs.options import check_choice, tail_of
+from evalcore.inputs.options import backend_for, check_choice, tail_of
 from evalcore.metrics import MetricLike
 from evalcore.metrics.rows import encode, split_models
 from evalcore.results import Estimate, Leaderboard, Ranking
@@ -51,6 +51,7 @@ def leaderboard(
     resamples: int = 10_000,
     rng: Any = 0,
     backend: str | None = None,
+    mesh: Any = None,
 ) -> Leaderboard:
     """Rank models on the same rows. The last of `data` maps each name to that model's array.
 
@@ -71,10 +72,15 @@ def leaderboard(
         raise ValueError(f"{definition.name} has no direction; pass higher_is_better=")
     shared, models = split_models(definition, data, 1), _named(data[-1])
     keywords = Keywords(mask, weights, groups, strata, over)
-    door = definition.door((*shared, *models.values()), (*keywords, rng), backend)
+    door = definition.door(
+        (*shared, *models.values()), (*keywords, rng), backend_for(backend, mesh)
+    )
     xp, tails = door.xp, door.xp.asarray([tail_of(*wanted)])
     rows = encode(definition, door, shared, {repr(k): v for k, v in models.items()}, keywords)
-    studies = [Study(door, rows._replace(models=[model]), resamples, rng) for model in rows.models]
+    studies = [
+        Study(door, rows._replace(models=[model]), resamples, rng, mesh=mesh)
+        for model in rows.models
+    ]
     studies[0].sample.with_one_value()
     sides = (Evidence(study, tails) for study in studies)
     estimates = Estimate.stack([finish(side, interval(side), wanted) for side in sides])

@@ -74,6 +74,7 @@ def _bonferroni(studies: list[Study]) -> Array:
         first.rows._replace(models=[s.rows.models[0] for s in studies]),
         first.resamples,
         first.rng,
+        mesh=first.mesh,
     )
     xp, draws, values = first.door.xp, together.replicates, together.sample.value
     errors = xp.stack([spread_of(draws - draws[model, :]) for model in range(models)])

@@ -77,7 +77,9 @@ def error_and_df(evidence: Evidence) -> tuple[Array, Array]:
     whole = _norm(xp.stack([examples, *(error for error, _ in seeds)]))
     twice = xp.minimum(ratio(_norm(xp.stack(noises)), whole, 0.0), 1.0)
     error = xp.maximum(whole * xp.sqrt(1 - twice**2), examples)
-    return error, welch_df((examples, study.df), *seeds)
+    # Satterthwaite's rule is too bold with three seeds. This weighting is close to Cochran's.
+    share = ratio(examples, whole, 1.0) ** 2
+    return error, 1 / (share / study.df + (1 - share) / welch_df(*seeds))
 
 
 def _norm(x: Array) -> Array:

@@ -1,84 +1,91 @@
-"""The commands and their options."""
+"""The commands."""
 
-import json
-from enum import StrEnum
-from math import isfinite
-from pathlib import Path
+from collections.abc import Callable
+from inspect import signature
 from typing import Annotated, Any
 
 import typer
+from typer import Option
 
-import evalcore as ec
-from evalcore.backend import Array
-from evalcore.cli import values
-from evalcore.cli.tables import Column, read_columns
-from evalcore.inputs.options import check_choice
+from evalcore.cli import answers
+from evalcore.cli.options import Format, Options, option
+from evalcore.cli.planning import planned
+from evalcore.report.formats import render
 
-JSON_FORMAT_VERSION = 1
+app = typer.Typer(
+    help="Intervals and tests for models' predictions.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+WORSE = 1
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+def with_shared_options(command: Callable[..., None]) -> None:
+    """Register `command(options, ...)` with each field of `Options` as an option of its own."""
+    shared, (_, *own) = signature(Options).parameters, signature(command).parameters.values()
+
+    def run(**given: Any) -> None:
+        command(Options(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*shared.values(), *own]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(command.__name__, help=command.__doc__)(run)
 
 
-@app.callback()
-def evalcore() -> None:
-    """Intervals and tests for models' predictions."""
+@with_shared_options
+def estimate(options: Options) -> None:
+    """How good is each model?"""
+    answers.estimate(options)
+
+
+@with_shared_options
+def compare(
+    options: Options,
+    margin: Annotated[
+        float | None, option("Gate", "Also ask if A is no worse than B by this much.")
+    ] = None,
+    fail_if_worse: Annotated[
+        bool,
+        option(
+            "Gate",
+            "Exit with 1 if A is clearly worse or, with --margin, may be worse by that.",
+            "--fail-if-worse",
+        ),
+    ] = False,
+) -> None:
+    """Is model A better than model B, on the same examples?"""
+    result = answers.compare(options, margin)
+    if fail_if_worse and (
+        not result.margin.non_inferior if result.margin else result.better == "b"
+    ):
+        raise typer.Exit(WORSE)
+
+
+@with_shared_options
+def leaderboard(options: Options) -> None:
+    """Which of many models is best, and which cannot be told from it?"""
+    answers.leaderboard(options)
 
 
 @app.command()
-def compare(
-    file: Annotated[Path, typer.Argument(help="A CSV or TSV file with a row for each example.")],
-    truth: Annotated[str, typer.Option(help="The column of true labels or values.")],
-    models: Annotated[str, typer.Option(help="The two columns of predictions, as A,B.")],
-    metric: Annotated[str, typer.Option(help="Such as macro_f1, roc_auc or mse.")] = "accuracy",
-    positive: Annotated[str | None, typer.Option(help="The positive class's label.")] = None,
-    backend: Annotated[str, typer.Option(help="numpy or jax.")] = "numpy",
-    format: Annotated[Format, typer.Option(help="How to print the result.")] = Format.TEXT,
+def plan(
+    n: Annotated[int | None, Option("--n", help="The number of test rows.")] = None,
+    difference: Annotated[float | None, Option(help="The true difference to find.")] = None,
+    width: Annotated[float | None, Option(help="The wanted width of one model's interval.")] = None,
+    rate: Annotated[float | None, Option(help="With --width, the expected accuracy.")] = None,
+    disagreement: Annotated[
+        float | None, Option(help="The share of rows that just one model gets right.")
+    ] = None,
+    std: Annotated[
+        float | None,
+        Option(help="For other scores, their or their differences' standard deviation."),
+    ] = None,
+    power: float = 0.8,
+    level: float = 0.95,
+    format: Format = "text",
 ) -> None:
-    """Say whether one of two models is better on the same examples."""
-    names = [name.strip() for name in models.split(",")]
-    if len(names) != 2:
-        raise ValueError(f"--models needs two columns, as A,B; got {models!r}")
-    check_choice(metric, "--metric", FROM_TWO_COLUMNS)
-    definition, data = _arrays(metric, read_columns(file, [truth, *names]), positive)
-    result = ec.compare(definition, *data, names=(names[0], names[1]), backend=backend)
-    if format == Format.TEXT:
-        print(result)
-    else:
-        fields = {"format_version": JSON_FORMAT_VERSION, **result.to_dict()}
-        print(json.dumps(_strict_json(fields), indent=2))
-
-
-FROM_TWO_COLUMNS = [
-    name
-    for name, metric in ec.metrics.NAMED.items()
-    if metric.arguments == ("truth", "prediction") and name != "top_k_accuracy"
-]
-
-
-def _arrays(
-    name: str, columns: list[Column], positive: str | None
-) -> tuple[ec.Metric, list[Array]]:
-    metric = ec.metrics.NAMED[name]
-    if metric.needs == "values":
-        if positive is not None:
-            raise ValueError(f"--positive does not apply to {name}")
-        return metric, [values.numbers(column) for column in columns]
-    labelled = len(columns) if metric.needs == "labels" else 1
-    data, code = values.labels(columns[:labelled], positive)
-    data += [values.numbers(column) for column in columns[labelled:]]
-    binary = metric.needs != "labels" or name in ("precision", "recall", "specificity", "npv", "f1")
-    if binary and code is None and max(x.max() for x in data[:labelled]) > 1:
-        raise ValueError(f"{name} needs --positive LABEL, as the labels are not 0/1, ±1 or Boolean")
-    return getattr(ec.metrics, name)(positive=code), data
-
-
-def _strict_json(value: Any) -> Any:
-    """JSON has no infinity, so an unbounded end is null."""
-    if isinstance(value, dict):
-        return {key: _strict_json(item) for key, item in value.items()}
-    return None if isinstance(value, float) and not isfinite(value) else value
+    """How many rows for a --width or a --difference? Or with --n, what can they show?"""
+    print(render(planned(n, difference, width, rate, disagreement, std, power, level), format))

@@ -1,36 +1,24 @@
-"""Columns of a delimited text file, as text. DuckDB does the parsing."""
+"""Columns of a CSV, TSV, Parquet or JSON Lines file. DuckDB does the parsing."""
 
 import csv
 import glob
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
 
 from evalcore.backend import Array
+from evalcore.cli.values import Column
 
 HEADER_WITHIN = 20
 SEPARATORS = (",", ";", "\t", "|")
-
-
-class Column(NamedTuple):
-    """Row i holds `words[codes[i]]`, without the spaces around it."""
-
-    place: str
-    codes: Array
-    words: list[str]
-    separator: str
-
-    def fault(self, bad_words: Array, problem: str) -> ValueError:
-        rows = np.flatnonzero(np.asarray(bad_words)[self.codes])
-        word = self.words[self.codes[rows[0]]]
-        return ValueError(
-            f"{self.place}: data row {rows[0] + 1} {f'has {word!r}, which ' if word else ''}"
-            f"{problem} ({len(rows):,} of {len(self.codes):,} rows)"
-        )
+PLAIN_NUMBER = re.compile(r"\s*-?\d{1,15}(\.\d*)?([eE][-+]?\d+)?\s*", re.ASCII)
+NUMERIC_TYPE = re.compile(r"BOOLEAN|U?(TINY|SMALL|BIG)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
 
 
 def _loosely(name: str) -> str:
@@ -46,97 +34,168 @@ class Layout(NamedTuple):
     separator: str
     header: list[str]
     skip: int
+    rows: list[list[str]]
+    """The first few below the header."""
 
 
 def _find_header(path: Path, names: list[str]) -> Layout:
-    """The first line that, under one of the separators, holds the most of `names`."""
+    """The first line that holds the most of `names`, and then the most cells."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = [file.readline(2**20) for _ in range(HEADER_WITHIN)]
-    layouts = [
-        Layout(separator, next(csv.reader([line], delimiter=separator), []), skip + 1)
-        for skip, line in enumerate(lines)
-        for separator in SEPARATORS
-    ]
-    return max(
-        layouts, key=lambda at: (sum(bool(_positions(at.header, n)) for n in names), len(at.header))
-    )
+    layouts = []
+    for separator in SEPARATORS:
+        rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
+        layouts += [Layout(separator, row, i + 1, rows[i + 1 :]) for i, row in enumerate(rows)]
+
+    def merit(layout: Layout) -> tuple[int, ...]:
+        found = sum(bool(_positions(layout.header, name)) for name in names)
+        below = sum(len(row) == len(layout.header) for row in layout.rows) > 0
+        filled = sum(bool(cell.strip()) for cell in layout.header[1:])
+        return found, below and filled, any(layout.header), -layout.skip
+
+    return max(layouts, key=merit)
 
 
-def _position(path: Path, header: list[str], name: str) -> int:
-    found = _positions(header, name)
-    if len(found) > 1:
-        raise ValueError(f"{path} has {len(found)} columns called {name!r}; rename all but one")
-    if not found:
-        close = get_close_matches(name, header, n=3) or header[:12]
-        raise ValueError(f"{path} has no column {name!r}; it has {', '.join(map(repr, close))}")
-    return found[0]
+class Table:
+    """A file's `header`, from which to `read` columns. Rows that are empty throughout are skipped."""
 
+    def __init__(self, path: Path, label: str, names: list[str]) -> None:
+        self.label, self._pattern = label, glob.escape(str(path.resolve()))
+        self._database = duckdb.connect(config={"autoinstall_known_extensions": False})
+        self._layout: Layout | None = None
+        self._guarded(lambda: self._open(path, names))
+        if not self.header:
+            raise ValueError(f"{label} is empty")
 
-def read_columns(path: Path, names: list[str]) -> list[Column]:
-    """The named columns of a UTF-8 file. Rows that are empty throughout are left out."""
-    try:
-        layout = _find_header(path, names)
-        if not layout.header:
-            raise ValueError(f"{path} is empty")
-        wanted = [_position(path, layout.header, name) for name in names]
-        with duckdb.connect() as database:
-            _load(database, path, layout, wanted)
-            parts = [_encoded(database, position) for position in wanted]
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (duckdb.Error, csv.Error) as error:
-        cause = str(error).split("\n\nPossible")[0].split("\nPossible")[0]
-        raise ValueError(f"{path} cannot be read: {' '.join(cause.split())}") from error
-    if len(parts[0][0]) == 0:
-        raise ValueError(f"{path} has a header but no rows")
-    return [
-        Column(f"{path}, column {name!r}", *part, layout.separator)
-        for name, part in zip(names, parts, strict=True)
-    ]
+    def _open(self, path: Path, names: list[str]) -> None:
+        with path.open("rb") as file:
+            start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if start.startswith((b"PAR1", b"{", b"[")):
+            json = "read_json(?, sample_size=-1, map_inference_threshold=-1)"
+            self._source = "read_parquet(?)" if start.startswith(b"PAR1") else json
+            described = self._run(f"DESCRIBE FROM {self._source}").fetchall()
+            self.header = [row[0] for row in described]
+            self._numeric = [bool(NUMERIC_TYPE.fullmatch(row[1])) for row in described]
+            return
+        layout = self._layout = _find_header(path, names)
+        self.header = [cell.strip() for cell in layout.header]
+        rows = [row for row in layout.rows if len(row) == len(self.header)]
+        self._numeric = [
+            all(PLAIN_NUMBER.fullmatch(row[i]) for row in rows) for i in range(len(self.header))
+        ]
 
+    def _guarded(self, work: Callable[[], Any]) -> Any:
+        try:
+            return work()
+        except UnicodeDecodeError as error:
+            raise ValueError(f"{self.label} is not UTF-8 text; save it as CSV UTF-8") from error
+        except (duckdb.Error, csv.Error) as error:
+            cause = re.split(r"\n+(?:Possible|LINE)", str(error))[0]
+            raise ValueError(f"{self.label} cannot be read: {' '.join(cause.split())}") from error
 
-def _load(
-    database: duckdb.DuckDBPyConnection, path: Path, layout: Layout, wanted: list[int]
-) -> None:
-    # Columns go by position, so that no name from the file ever reaches the SQL.
-    cells = [f"c{i}" for i in range(len(layout.header))]
-    kept = ", ".join(f"trim(c{i}) AS c{i}" for i in sorted(set(wanted)))
+    def _run(self, query: str, *parameters: Any) -> duckdb.DuckDBPyConnection:
+        return self._database.execute(query, [self._pattern, *parameters])
 
-    def load(columns: list[str], ragged: str, options: str) -> None:
-        database.execute(
-            f"""CREATE TABLE cells AS SELECT {kept}, {ragged} AS ragged
-            FROM read_csv(?, columns=?, delim=?, skip=?, header=false, auto_detect=false,
-                          quote='"', escape='"', nullstr=chr(1), {options})
-            WHERE trim(concat({", ".join(columns)}), ' \t') != '' """,
-            [
-                glob.escape(str(path.resolve())),
-                dict.fromkeys(columns, "VARCHAR"),
-                layout.separator,
-                layout.skip,
-            ],
-        )
-
-    try:
-        load(cells, "false", "strict_mode=true")
-    except duckdb.InvalidInputException:
-        # Lines of spaces and mixed line ends need the slower, lenient parser.
-        ragged = f"{cells[-1]} IS NULL OR coalesce(trim(extra), '') != ''"
-        load([*cells, "extra"], ragged, "strict_mode=false, null_padding=true, parallel=false")
-        ((first, count),) = database.execute(
-            "SELECT min(rowid) + 1, count(*) FROM cells WHERE ragged"
-        ).fetchall()
-        if count:
+    def position(self, name: str) -> int:
+        found = _positions(self.header, name)
+        if len(found) > 1:
             raise ValueError(
-                f"{path}: data row {first} does not have the header's {len(cells)} cells "
-                f"({count:,} such rows)"
-            ) from None
+                f"{self.label} has {len(found)} columns called {name!r}; rename all but one"
+            )
+        if not found:
+            close = get_close_matches(name, self.header, n=3) or self.header[:12]
+            raise ValueError(
+                f"{self.label} has no column {name!r}; it has {', '.join(map(repr, close))}"
+            )
+        return found[0]
+
+    def read(self, names: list[str]) -> list[Column]:
+        # Columns go by position, so that no name from the file ever reaches the SQL.
+        wanted = [self.position(name) for name in names]
+        cells = self._guarded(lambda: self._cells(sorted(set(wanted))))
+        if len(cells[wanted[0]][0]) == 0:
+            raise ValueError(f"{self.label} has a header but no rows")
+        separator = self._layout.separator if self._layout else ""
+        return [
+            Column(f"{self.label}, column {self.header[i]!r}", *cells[i], separator) for i in wanted
+        ]
+
+    def _cells(self, wanted: list[int]) -> dict[int, tuple[Array, list[str] | None]]:
+        """Columns of plain numbers go straight to arrays. Anything odd is read again, as text."""
+        numeric = [i for i in wanted if self._numeric[i]]
+        with suppress(duckdb.ConversionException, duckdb.InvalidInputException):
+            cells = self._fetch(wanted, numeric, clean=True)
+            if all(_is_plain(*cells[i]) for i in wanted):
+                return cells
+        return self._fetch(wanted, [], clean=False)
+
+    def _fetch(
+        self, wanted: list[int], numeric: list[int], clean: bool
+    ) -> dict[int, tuple[Array, list[str] | None]]:
+        kept = ", ".join(
+            f"#{i + 1}::DOUBLE AS c{i}"
+            if i in numeric
+            else f"trim(coalesce(#{i + 1}::VARCHAR, '')) AS c{i}"
+            for i in wanted
+        )
+        source, parameters = self._from(numeric, clean)
+        if numeric == wanted:
+            arrays = self._run(f"SELECT {kept} FROM {source}", *parameters).fetchnumpy()
+            return {i: (arrays[f"c{i}"], None) for i in wanted}
+        if clean or self._layout is None:
+            self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {kept} FROM {source}", *parameters)
+        else:
+            self._load_leniently(kept, source, parameters)
+        return {i: self._column(f"c{i}", i in numeric) for i in wanted}
+
+    def _from(self, numeric: list[int], clean: bool) -> tuple[str, list[Any]]:
+        if self._layout is None:
+            return self._source, []
+        types = {f"c{i}": "DOUBLE" if i in numeric else "VARCHAR" for i in range(len(self.header))}
+        # Lines of spaces and mixed line ends need the slower, lenient parser.
+        options = (
+            ""
+            if clean
+            else ", strict_mode=false, null_padding=true, parallel=false, nullstr=chr(1)"
+        )
+        source = f"""read_csv(?, columns=?, delim=?, skip=?, header=false, auto_detect=false, quote='"', escape='"'{options})"""
+        return source, [
+            types if clean else types | {"extra": "VARCHAR"},
+            self._layout.separator,
+            self._layout.skip,
+        ]
+
+    def _load_leniently(self, kept: str, source: str, parameters: list[Any]) -> None:
+        count = len(self.header)
+        ragged = f"#{count} IS NULL OR coalesce(trim(extra), '') != '' AS ragged"
+        filled = f"trim(concat({', '.join(parameters[0])}), ' \t') != ''"
+        self._run(
+            f"CREATE OR REPLACE TABLE cells AS SELECT {kept}, {ragged} FROM {source} WHERE {filled}",
+            *parameters,
+        )
+        faults = np.flatnonzero(
+            self._database.execute("SELECT ragged FROM cells").fetchnumpy()["ragged"]
+        )
+        if len(faults):
+            raise ValueError(
+                f"{self.label}: data row {faults[0] + 1} does not have the header's {count} cells "
+                f"({len(faults):,} such rows)"
+            )
+
+    def _column(self, cell: str, numeric: bool) -> tuple[Array, list[str] | None]:
+        execute = self._database.execute
+        if numeric:
+            return execute(f"SELECT {cell} FROM cells").fetchnumpy()[cell], None
+        execute(f"CREATE OR REPLACE TYPE words AS ENUM (SELECT DISTINCT {cell} FROM cells)")
+        codes = execute(f"SELECT enum_code({cell}::words) AS code FROM cells").fetchnumpy()["code"]
+        ((words,),) = execute("SELECT enum_range(NULL::words)").fetchall()
+        return np.asarray(codes), [word.strip() for word in words]
 
 
-def _encoded(database: duckdb.DuckDBPyConnection, position: int) -> tuple[Array, list[str]]:
-    cell, kind = f"c{position}", f"words{position}"
-    database.execute(
-        f"CREATE TYPE IF NOT EXISTS {kind} AS ENUM (SELECT DISTINCT {cell} FROM cells)"
+def _is_plain(values: Array, words: list[str] | None) -> bool:
+    """No gap, and no number that is infinite or too long to have been read exactly."""
+    if words is not None:
+        return "" not in words
+    return not np.ma.is_masked(values) and bool(
+        -(2**53) < values.min(initial=0) <= values.max(initial=0) < 2**53
     )
-    codes = database.execute(f"SELECT enum_code({cell}::{kind}) AS code FROM cells").fetchnumpy()
-    ((words,),) = database.execute(f"SELECT enum_range(NULL::{kind})").fetchall()
-    return np.asarray(codes["code"]), [word.strip() for word in words]

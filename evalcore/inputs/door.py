@@ -26,6 +26,7 @@ class Door:
         others: tuple[Any, ...] = (),
         backend: str | None = None,
         on_engine: bool = False,
+        partial: bool = False,
     ) -> None:
         owner = backend_of(*data, *others)
         self.engine = owner if backend is None else load(backend)
@@ -34,7 +35,7 @@ class Door:
             raise TypeError(f"backend={backend!r} cannot run inside a JAX transformation")
         away = (backend_of(x) is self.engine and not self.engine.on_host(x) for x in data)
         self.home = self.engine if self.traced or on_engine or all(away) else load("numpy")
-        self.xp = self.home.xp
+        self.xp, self.partial = self.home.xp, partial
         self.epsilon = float(self.xp.finfo(self.home.floating).eps)  # of the coarsest input
         self.engine_epsilon = float(self.engine.xp.finfo(self.engine.floating).eps)
         self._passed: list[Array] = []
@@ -86,6 +87,11 @@ class Door:
             self._passed.append(ok)
         elif not backend_of(ok).xp.all(ok):
             raise ValueError(rule + self._first_fault(np.asarray(ok), values))
+
+    def require_overall(self, ok: Array, rule: str) -> None:
+        """For a rule about all of the data, which a `partial` batch of it need not keep."""
+        if not self.partial:
+            self.require(ok, rule)
 
     def _first_fault(self, ok: Array, values: Array | None) -> str:
         if ok.ndim == 0:

@@ -94,7 +94,7 @@ def is_positive(door: Door, positive: Label | None, **arrays: Array) -> list[Arr
             raise TypeError(f"positive={positive!r} and the labels must both be text or numbers")
         found = [x == (int(positive) if isinstance(positive, bool) else positive) for x in labels]
         occurs = xp.any(xp.stack([xp.any(x) for x in found]))
-        door.require(occurs, f"positive={positive!r} does not occur among the labels")
+        door.require_overall(occurs, f"positive={positive!r} does not occur among the labels")
         return found
     labels = [x if xp.isdtype(x.dtype, "real floating") else as_integer(x) for x in labels]
     negative = xp.where(xp.min(labels[0]) < 0, -1, xp.zeros_like(labels[0][0]))

@@ -52,3 +52,9 @@ def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
     if len(bounds) != 2 or not bounds[0] < bounds[1]:
         raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
     return float(bounds[0]), float(bounds[1])
+
+
+def backend_for(backend: str | None, mesh: Any) -> str | None:
+    if mesh is not None and backend not in (None, "jax"):
+        raise ValueError(f'mesh= needs backend="jax", got {backend!r}')
+    return backend if mesh is None else "jax"

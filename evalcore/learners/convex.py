@@ -81,7 +81,8 @@ def whitened(x: Array, targets: Array, weights: Array, l2: float, family: Family
     standard = centred * scale[:, None]
     gram = backend.matmul(standard * shares, standard.T) + xp.eye(width) * floor * scale**2
     variances, axes = xp.linalg.eigh(gram)
-    rotation = axes / xp.sqrt(xp.maximum(variances, epsilon(x) ** 0.6))
+    resolved = variances > 2 * epsilon(x) * xp.max(variances)  # the rest is exact collinearity
+    rotation = axes * ratio(as_float(resolved), xp.sqrt(xp.abs(variances)), 0.0)
     slopes = xp.concat([rotation * scale[:, None], xp.zeros((width, 1))], axis=1)
     intercept = as_float(xp.arange(width + 1) == width) - backend.matmul(centre, slopes)
     features = xp.concat([backend.matmul(rotation.T, standard), xp.ones((1, n))])

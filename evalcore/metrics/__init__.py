@@ -1,6 +1,6 @@
 """Metrics. Each name that `estimate` accepts is a constructor here, which takes its options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from evalcore.inputs.options import check_choice
@@ -67,3 +67,21 @@ def get(metric: MetricLike) -> Metric:
             f"got {type(metric).__name__}"
         )
     return metric() if metric in _CONSTRUCTORS else from_function(metric)
+
+
+def are_several(metric: Any) -> bool:
+    return isinstance(metric, list | tuple | Mapping)
+
+
+def named(
+    metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
+) -> dict[str, Metric]:
+    """One metric, or a list or dict of them, by name."""
+    given: Any = metric if are_several(metric) else [metric]
+    if isinstance(given, Mapping):
+        found = {str(name): get(each) for name, each in given.items()}
+    else:
+        found = {each.name: each for each in map(get, given)}
+    if len(found) != len(given) or not found:
+        raise ValueError("metric needs one or more with different names; a dict can name them")
+    return found

@@ -149,7 +149,9 @@ class Confusion(Metric):
             truth, predicted = as_integer(pairs[0][0]), [as_integer(p[1]) for p in pairs if p]
             classes = max(model.shape[1] if model.ndim == 2 else 2 for model in models)
         if not isinstance(self.of_counts, Averaged):
-            door.require(xp.any(truth != truth[0]), f"{self.name} needs two classes in truth")
+            door.require_overall(
+                xp.any(truth != truth[0]), f"{self.name} needs two classes in truth"
+            )
         return [(truth, prediction) for prediction in predicted], classes
 
     @property

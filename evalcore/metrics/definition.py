@@ -10,7 +10,7 @@ from evalcore.arrays import epsilon, namespace, ratio
 from evalcore.backend import Array, Shape
 from evalcore.inputs.door import Door, check_shapes
 from evalcore.inputs.labels import refuse_one_hot
-from evalcore.metrics.table import Table
+from evalcore.metrics.table import Dense, Table
 
 Features: TypeAlias = tuple[Array, ...]
 """One model's checked data, entry by entry. Integer features are classes; see `encode`."""
@@ -32,6 +32,8 @@ class Definition(ABC):
 
     smooth: ClassVar[bool] = True
     """Whether `formula` has a gradient that describes how it varies."""
+    shifts: ClassVar[bool] = False
+    """Whether its context is one number, which is taken off the values before summing."""
     has_gradient: ClassVar[bool] = False
     """Whether `gradient` is in closed form, and so cheap for a table of any width."""
     takes_rows: ClassVar[bool] = False
@@ -71,6 +73,10 @@ class Definition(ABC):
     def origin(self, context: Context) -> Array:
         """A constant kept out of `formula`, where it would swamp the digits that vary."""
         return 0.0
+
+    def rebased(self, table: Dense, change: Array) -> Dense:
+        """If it `shifts`: the table as it would be had the context been less by `change`."""
+        raise NotImplementedError
 
     def step(self, total: Array, context: Context) -> Array | None:
         """The share of the range that one more wrong entry would cost, if not one over the rows."""

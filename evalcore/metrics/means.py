@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf, nan
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from evalcore import per_example
 from evalcore.arrays import as_float, clip, epsilon, is_text, namespace, ratio, typical
@@ -57,6 +57,8 @@ class Mean(Metric):
     link: Link | None = None
     counts_by_truth: bool = True
     """Whether the same entries count for every model."""
+
+    shifts: ClassVar[bool] = True
 
     @property
     def pairs_rows(self) -> bool:
@@ -118,6 +120,10 @@ class Mean(Metric):
             return mean
         return self.link.apply(clip(context + mean, *self.link.domain))
 
+    def rebased(self, table: Dense, change: Array) -> Dense:
+        xp, (values, counted) = namespace(change), namespace(change).unstack(table.values)
+        return Dense(xp.stack([values + change * counted, counted]))
+
     def step(self, total: Array, context: Context) -> Array:
         return ratio(1.0, total[1])
 
@@ -132,6 +138,8 @@ def is_binary(values: Array) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class RSquared(Metric):
+    shifts: ClassVar[bool] = True
+
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]
     ) -> tuple[list[Features], int]:
@@ -140,8 +148,14 @@ class RSquared(Metric):
 
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
         xp, (truth, errors) = namespace(*features), features
-        shifted = truth - typical(truth)
-        return Dense(xp.stack([xp.ones_like(truth), shifted, shifted**2, errors])), ()
+        shift = typical(truth)
+        shifted = truth - shift
+        return Dense(xp.stack([xp.ones_like(truth), shifted, shifted**2, errors])), shift
+
+    def rebased(self, table: Dense, change: Array) -> Dense:
+        xp, (n, first, second, errors) = namespace(change), namespace(change).unstack(table.values)
+        moved = first + change * n
+        return Dense(xp.stack([n, moved, second + change * (first + moved), errors]))
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp, (n, first, second, errors) = namespace(sums), namespace(sums).unstack(sums)

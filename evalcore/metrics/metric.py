@@ -60,8 +60,12 @@ class Metric(Definition):
 
     def tabulated(self, door: Door, rows: Rows, most_cells: int = MOST_CELLS) -> Sample:
         """The sample of `rows`, on which the metric has to be defined."""
-        sample, xp = tabulate(rows, most_cells), door.xp
+        sample = tabulate(rows, most_cells)
+        self.require_defined(door, sample)
+        return sample
+
+    def require_defined(self, door: Door, sample: Sample) -> None:
+        xp = door.xp
         finite = xp.reshape(xp.isfinite(sample.scores), (len(sample.tables), -1))
         rule = f"{self.name} is undefined on this data: {self.undefined_when}"
         door.require(xp.all(xp.any(finite, axis=1)), rule)
-        return sample

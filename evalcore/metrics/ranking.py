@@ -79,7 +79,9 @@ class Ranking(Metric):
             truth = as_integer(labels.is_positive(door, self.positive, truth=shared[0])[0])
         else:
             truth = labels.true_column(door, shared[0], scores[0], self.classes)
-        door.require(xp.any(truth != truth[0]), f"{self.name} needs two classes in truth, got one")
+        door.require_overall(
+            xp.any(truth != truth[0]), f"{self.name} needs two classes in truth, got one"
+        )
         if scores[0].ndim == 2 and (scores[0].shape[1] == 2 or self.positive is not None):
             names = self.classes or tuple(range(scores[0].shape[1]))
             if self.positive is not None and self.positive not in names:

@@ -43,10 +43,16 @@ def encode(
             raise ValueError(f"{name} must have one row for each example, got a single number")
     data, design = arrange(door, list(arrays.values()), metric.entry_shape(door, arrays), keywords)
     features, classes = metric.encode(door, data[: len(shared)], data[len(shared) :])
-    strata = metric.natural_strata(features[0])
-    if strata is not None and design.strata is None and design.unit is None:
-        design = replace(design, strata=strata, strata_count=classes)
-    return Rows(replace(metric, bounds=metric.range_for(data[-1])), features, classes, design)
+    metric = replace(metric, bounds=metric.range_for(data[-1]))
+    return stratified(Rows(metric, features, classes, design))
+
+
+def stratified(rows: Rows) -> Rows:
+    """With the metric's own strata, unless the design has strata or groups."""
+    strata, design = rows.metric.natural_strata(rows.models[0]), rows.design
+    if strata is None or design.strata is not None or design.unit is not None:
+        return rows
+    return rows._replace(design=replace(design, strata=strata, strata_count=rows.classes))
 
 
 def split_models(metric: Definition, data: Sequence[Any], count: int) -> Sequence[Any]:

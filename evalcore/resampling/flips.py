@@ -97,4 +97,6 @@ def _by_lookup(table: Dense, request: Request) -> Array:
             [xp.sum(xp.reshape(xp.take(x, picks), drawn.shape), axis=0) for x in xp.unstack(sums)]
         )
 
-    return backend.accumulate(block, blocks, octets * max(resamples, 256) * table.width)
+    return backend.accumulate(
+        block, blocks, octets * max(resamples, 256) * table.width, request.mesh
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from evalcore.arrays import as_integer, joined, padded, snapped, split_evenly
 from evalcore.backend import Array, Backend, Key, Record, backend_of, static
@@ -45,6 +45,7 @@ class Request(Record):
     key: Key
     resamples: int = static()
     scheme: Scheme = static(default="efron")
+    mesh: Any = static(default=None)
 
 
 def in_blocks(
@@ -57,7 +58,7 @@ def in_blocks(
     """Join `block(key, batch)`, of shape (outputs, batch), where one resample holds `size`."""
     blocks, batch = split_evenly(request.resamples, max(fewest, BLOCK // size))
     stacked = backend.map(
-        lambda i: block(backend.fold(request.key, i), batch), blocks, size * batch
+        lambda i: block(backend.fold(request.key, i), batch), blocks, size * batch, request.mesh
     )
     return joined(stacked, request.resamples)
 
@@ -110,7 +111,9 @@ def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
         return joined(backend.map(shifted, shifts, size * count), shifts * count)
 
-    return joined(backend.map(block, blocks, size * count * shifts), request.resamples)
+    return joined(
+        backend.map(block, blocks, size * count * shifts, request.mesh), request.resamples
+    )
 
 
 def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
@@ -129,7 +132,7 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
         pieces = _segments(
             tape.draw(backend, key, count, request.scheme) - 1, segments, step, length
         )
-        products = xp.vecdot(spectra[:, None, ...], xp.fft.rfft(pieces)[None, ...], axis=-2)
+        products = backend.vecdot(spectra[:, None, ...], xp.fft.rfft(pieces)[None, ...], axis=-2)
         return xp.reshape(xp.fft.irfft(products, n=length)[..., :shifts], (table.width, -1))
 
     def loose_block(key: Key, batch: int) -> Array:
@@ -137,10 +140,12 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
     blocks, count = split_evenly(-(-request.resamples // shifts), BLOCK // tape.length)
     size = count * max(segments * length, table.width * length)
-    stacked = backend.map(lambda i: block(backend.fold(request.key, i), count), blocks, size)
+    stacked = backend.map(
+        lambda i: block(backend.fold(request.key, i), count), blocks, size, request.mesh
+    )
     deviations = joined(stacked, request.resamples)
     if tape.loose.units:
-        apart = Request(backend.fold(request.key, blocks), request.resamples)
+        apart = replace(request, key=backend.fold(request.key, blocks))
         deviations = deviations + in_blocks(backend, apart, tape.loose.units, loose_block)
     total = statistic.total[:, None]
     # A sum that is truly zero must not come out as noise, least of all negative noise.

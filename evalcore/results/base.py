@@ -2,16 +2,34 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
-from math import floor, isfinite, log10, nan
+from math import nan
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from evalcore.backend import Array, Record, backend_of
 from evalcore.results.codes import Note, decode, note_texts
+from evalcore.results.text import frame_of, html_of
 
 
-class Result:
+class Tabular:
+    """What shows as a table in a notebook, and converts to a data frame."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        raise NotImplementedError
+
+    def findings(self) -> list[str]:
+        raise NotImplementedError
+
+    def to_frame(self) -> Any:
+        """The table as a pandas data frame."""
+        return frame_of(self.rows())
+
+    def _repr_html_(self) -> str:
+        return html_of(self.rows(), self.findings())
+
+
+class Result(Tabular):
     """A mixin for records with `note_bits`. `shown` lists the public fields."""
 
     shown: ClassVar[tuple[str, ...]]
@@ -24,6 +42,24 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The public fields as Python numbers, text and lists."""
         return {name: plain(getattr(self, name)) for name in (*self.shown, "notes")}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The result as the rows of a table."""
+        if self._leaves()["note_bits"].ndim:
+            return [
+                row
+                for i in range(self._leaves()["note_bits"].shape[0])
+                for row in self._entry(i).rows()
+            ]
+        return self._own_rows()
+
+    def _own_rows(self) -> list[dict[str, Any]]:
+        return [{k: v for k, v in self.to_dict().items() if isinstance(v, str | int | float)}]
+
+    def findings(self) -> list[str]:
+        """What goes under that table."""
+        notes = self.notes if self._leaves()["note_bits"].ndim == 0 else ()
+        return [f"Note: {note}" for note in notes]
 
     def sentences(self) -> list[str]:
         """The lines that describe one result, without its notes."""
@@ -109,25 +145,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     return np.asarray(value).tolist() if hasattr(value, "dtype") else value
-
-
-def rounded(*numbers: Array) -> list[str]:
-    """The numbers with enough digits to show two of the gap between them, and at least three."""
-    values = [float(x) for x in numbers]
-    finite = [x for x in values if isfinite(x)] or [0.0]
-    largest = max(map(abs, finite))
-    gap = max(finite) - min(finite) or largest / 100 or 1.0
-    decimals = max(1 - floor(log10(gap)), 2 - floor(log10(largest or 1.0)))
-    if decimals > 8 or largest >= 1e9:
-        digits = min(decimals + floor(log10(largest or 1.0)), 16)
-        return [f"{x:.{digits}e}" for x in values]
-    return [f"{x:.{max(decimals, 0)}f}" for x in values]
-
-
-def p_text(p_value: Array) -> str:
-    p = float(p_value)
-    return "p < 1e-300" if p == 0 else f"p = {p:.3g}"
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.10g}%"

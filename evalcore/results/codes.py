@@ -38,6 +38,7 @@ class Method(IntEnum):
     BCA = auto()
     WIDENED_BCA = auto()
     STUDENTIZED = auto()
+    CONFIDENCE_SEQUENCE = auto()
     BIAS_CORRECTED_CV = auto()
 
     MCNEMAR_EXACT = auto()

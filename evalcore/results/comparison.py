@@ -1,11 +1,14 @@
 """Two models, side by side."""
 
+from dataclasses import replace
 from typing import Any
 
+from evalcore.arrays import clip
 from evalcore.backend import Array, Record, static
-from evalcore.results.base import Result, p_text
+from evalcore.results.base import Result
 from evalcore.results.codes import decode, method_name
 from evalcore.results.estimate import Estimate
+from evalcore.results.text import p_text
 
 SIDES = {1: "a", -1: "b", 0: None}
 
@@ -84,15 +87,37 @@ class Comparison(Result, Record):
         return f"{first} is {'better' if self.better else 'higher'} than {second} ({evidence})."
 
     def sentences(self) -> list[str]:
-        rows = [*zip(self.names, (self.a, self.b), strict=True), ("difference", self.difference)]
+        rows = self._named()
         width = max(len(label) for label, _ in rows)
         sizes = dict.fromkeys(f"{int(side.n):,}" for side in (self.a, self.b))
         return [
             f"{self.a.name}, n = {' and '.join(sizes)}",
             *(f"  {label:<{width}}  {estimate.numbers()}" for label, estimate in rows),
-            self.conclusion(),
-            *(self.margin.sentences(*self.names) if self.margin else ()),
+            *self._verdicts(),
         ]
+
+    def _named(self) -> list[tuple[str, Estimate]]:
+        return [*zip(self.names, (self.a, self.b), strict=True), ("difference", self.difference)]
+
+    def _verdicts(self) -> list[str]:
+        return [self.conclusion(), *(self.margin.sentences(*self.names) if self.margin else ())]
+
+    def _own_rows(self) -> list[dict[str, Any]]:
+        *sides, gap = (estimate.row(name) for name, estimate in self._named())
+        return [*sides, gap | {"p_value": float(self.p_value), "test": self.test}]
+
+    def findings(self) -> list[str]:
+        return [] if self.p_value.ndim else [*self._verdicts(), *Result.findings(self)]
+
+    def among(self, count: int) -> "Comparison":
+        """With Bonferroni's p-values, for one of `count` comparisons made at a level to match."""
+        margin = self.margin and replace(
+            self.margin,
+            p_non_inferior=clip(count * self.margin.p_non_inferior, 0, 1),
+            p_equivalent=clip(count * self.margin.p_equivalent, 0, 1),
+            level=1 - count * (1 - self.margin.level),
+        )
+        return replace(self, p_value=clip(count * self.p_value, 0, 1), margin=margin)
 
 
 class LearnerComparison(Comparison, Record):
@@ -105,7 +130,7 @@ class LearnerComparison(Comparison, Record):
 
     shown = (*Comparison.shown, "differences", "wins_a", "wins_b", "ties")
 
-    def sentences(self) -> list[str]:
+    def _verdicts(self) -> list[str]:
         a, b = self.names
         tally = f"Splits won: {a} {self.wins_a}, {b} {self.wins_b}, tied {self.ties}."
-        return [*Comparison.sentences(self), tally]
+        return [*Comparison._verdicts(self), tally]

@@ -6,8 +6,9 @@ from typing import Any
 from evalcore.arrays import as_float, as_integer
 from evalcore.backend import Array, Record, static
 from evalcore.inputs.door import Door
-from evalcore.results.base import Result, p_text, percent, rounded
+from evalcore.results.base import Result
 from evalcore.results.codes import Method, Note, decode, method_name
+from evalcore.results.text import p_text, percent, rounded
 
 
 class Estimate(Result, Record):
@@ -30,6 +31,15 @@ class Estimate(Result, Record):
     def method(self) -> Any:
         """The name of the interval that was really used."""
         return decode(self.method_code, method_name)
+
+    def row(self, name: str, key: str = "model") -> dict[str, Any]:
+        shown = self.to_dict()
+        return {key: name} | {
+            k: shown[k] for k in ("value", "low", "high", "std_error", "n", "method")
+        }
+
+    def _own_rows(self) -> list[dict[str, Any]]:
+        return [self.row(self.name, "metric")]
 
     def numbers(self) -> str:
         value, low, high = rounded(self.value, self.low, self.high)

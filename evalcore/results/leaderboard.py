@@ -1,13 +1,16 @@
 """Many models, in order."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from evalcore.arrays import clip
 from evalcore.backend import Array, Record, static
-from evalcore.results.base import Result, p_text, percent
+from evalcore.results.base import Result
 from evalcore.results.codes import decode
 from evalcore.results.estimate import Estimate, Significance
+from evalcore.results.text import p_text, percent
 
 
 class Ordered(Result):
@@ -27,6 +30,21 @@ class Ordered(Result):
         """The names that cannot be told from the best, which is the first of them."""
         beside_best = np.asarray(self.p_values)[0] >= (1 - self.level) * (1 - 1e-7)
         return [name for name, close in zip(self.names, beside_best, strict=True) if close]
+
+    def _beside_best(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        versus, best = [None, *np.asarray(self.p_values)[0, 1:].tolist()], self.best_set
+        return [
+            row | {"p_against_best": p, "best_set": row["model"] in best}
+            for row, p in zip(rows, versus, strict=True)
+        ]
+
+    def findings(self) -> list[str]:
+        best, *close = self.best_set
+        if close:
+            verdict = f"{best} leads, but {len(close)} of the other {len(self.names) - 1} cannot be told from it."
+        else:
+            verdict = f"{best} is better than each of the others."
+        return [f"{verdict} The p-values allow for all pairs.", *Result.findings(self)]
 
     def _table(self, cells: list[str]) -> list[str]:
         width, inner, best = max(map(len, self.names)), max(map(len, cells)), self.best_set
@@ -54,6 +72,17 @@ class Leaderboard(Ordered, Record):
 
     shown = ("names", "estimates", "p_values", "best_set", "test", "level")
 
+    def _own_rows(self) -> list[dict[str, Any]]:
+        return self._beside_best(
+            [x.row(name) for name, x in zip(self.names, self.estimates, strict=True)]
+        )
+
+    def among(self, count: int) -> "Leaderboard":
+        """With Bonferroni's p-values, for one of `count` boards made at a level to match."""
+        return replace(
+            self, p_values=clip(count * self.p_values, 0, 1), level=1 - count * (1 - self.level)
+        )
+
     def sentences(self) -> list[str]:
         title = f"{self.estimates.name}, n = {int(self.estimates.n[0]):,}; {self.test}"
         return [title, *self._table([estimate.numbers() for estimate in self.estimates])]
@@ -77,6 +106,10 @@ class Ranking(Ordered, Record):
         "names", "mean_ranks", "overall", "p_values", "best_set", "critical_difference", "test",
         "level",
     )  # fmt: skip
+
+    def _own_rows(self) -> list[dict[str, Any]]:
+        ranks = zip(self.names, self.mean_ranks.tolist(), strict=True)
+        return self._beside_best([{"model": name, "mean_rank": rank} for name, rank in ranks])
 
     def sentences(self) -> list[str]:
         cells = [f"mean rank {rank:.2f}" for rank in self.mean_ranks]

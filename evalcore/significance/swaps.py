@@ -19,29 +19,39 @@ from evalcore.tails import Outcome, outcome, sampled_p_value
 
 def permutation(door: Door, rows: Rows, request: Request, alternative: Alternative) -> Outcome:
     """Swap A and B within random units, or within every subset of a few."""
-    metric, xp = rows.metric, door.xp
     if not enumerates(rows.design.size, None, request.resamples):
         rows = collapse(rows, cells_worth_drawing(rows.design))
     counts = rows.design.counts
-    if isinstance(metric, Mean) and metric.counts_by_truth:
-        table, scale = _differences(rows)
-        observed, units = table.total(counts), table.units
-        swapped = door.engine.compile(_flip_signs)(table, counts, request)
-    else:
-        swaps = _swaps(rows)
-        observed, units = (
-            swaps.difference(xp.zeros((swaps.moves.width, 1)))[0, :],
-            swaps.moves.units,
-        )
-        swapped = door.engine.compile(_swap)(swaps, counts, request)
-        scale = xp.abs(swaps.pooled.scores[0])
-    swapped = door.fetch(swapped)[0, :]
-    spread = xp.max(xp.where(xp.isnan(swapped), 0.0, xp.abs(swapped)))
-    tie = 4 * max(door.epsilon, door.engine_epsilon) * spread + 4 * door.epsilon * scale
-    if not isinstance(metric, Mean) or not metric.counts_by_truth:
-        tie = tie + 8 * door.engine_epsilon * scale
-    complete = enumerates(units, counts, request.resamples)
-    p_value = sampled_p_value(observed[0], swapped, tie, alternative, complete)
+    if not (isinstance(rows.metric, Mean) and rows.metric.counts_by_truth):
+        return swap_test(door, _swaps(rows), counts, request, alternative)
+    table, scale = _differences(rows)
+    null = door.engine.compile(_flip_signs)(table, counts, request)
+    complete = enumerates(table.units, counts, request.resamples)
+    return _outcome(door, table.total(counts)[0], null, door.epsilon * scale, alternative, complete)
+
+
+def swap_test(
+    door: Door, swaps: "Swaps", counts: Array | None, request: Request, alternative: Alternative
+) -> Outcome:
+    observed = swaps.difference(door.xp.zeros((swaps.moves.width, 1)))[0, 0]
+    null = door.engine.compile(_swap)(swaps, counts, request)
+    rounding = (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
+    complete = enumerates(swaps.moves.units, counts, request.resamples)
+    return _outcome(door, observed, null, rounding, alternative, complete)
+
+
+def _outcome(
+    door: Door,
+    observed: Array,
+    null: Array,
+    rounding: Array,
+    alternative: Alternative,
+    complete: bool,
+) -> Outcome:
+    xp, null = door.xp, door.fetch(null)[0, :]
+    spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
+    tie = 4 * (max(door.epsilon, door.engine_epsilon) * spread + rounding)
+    p_value = sampled_p_value(observed, null, tie, alternative, complete)
     return outcome(p_value, Method.EXACT_PERMUTATION if complete else Method.PERMUTATION)
 
 

@@ -12,8 +12,8 @@ from evalcore.backend import Array
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import tail_of
 from evalcore.learners.protocol import as_learner
-from evalcore.metrics import Metric, MetricLike
-from evalcore.results.base import plain
+from evalcore.metrics import MetricLike
+from evalcore.results.base import Tabular, plain
 from evalcore.validation import scoring
 from evalcore.validation.overlap import estimate_of
 from evalcore.validation.scoring import Tested
@@ -23,7 +23,7 @@ MOST_SHIFTS = 500
 
 
 @dataclass(frozen=True, repr=False)
-class CrossValidation:
+class CrossValidation(Tabular):
     """With several metrics, each field is a dict by their names."""
 
     _tested: dict[str, Tested]
@@ -80,7 +80,20 @@ class CrossValidation:
     def to_dict(self) -> dict[str, Any]:
         return {name: plain(getattr(self, name)) for name in ("estimate", "scores", "train_scores")}
 
-    def __repr__(self) -> str:
+    def rows(self) -> list[dict[str, Any]]:
+        columns = {name: tested.scores[0] for name, tested in self._tested.items()}
+        columns |= {
+            f"train_{k}": x.train_scores[0]
+            for k, x in self._tested.items()
+            if x.train_scores is not None
+        }
+        count = max(map(len, columns.values()))
+        return [
+            {"split": i + 1} | {k: x[i] for k, x in columns.items() if i < len(x)}
+            for i in range(count)
+        ]
+
+    def findings(self) -> list[str]:
         lines = []
         for name, tested in self._tested.items():
             estimate = self.estimate[name] if self._several else self.estimate
@@ -90,7 +103,10 @@ class CrossValidation:
                 else f"; {tested.train_scores.mean():.4g} in training"
             )
             lines.append(f"{name} = {estimate.numbers()} over {len(tested.plan)} splits{train}")
-        return "\n".join(lines)
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n".join(self.findings())
 
 
 def _in_row_order(tested: Tested) -> Array:
@@ -162,22 +178,11 @@ def cross_validate(
     array([1., 1., 1., 1.])
     """
     tail_of(level, "two-sided")
-    named, task = _named(metric), make_task(x, y, groups, backend, rng, n_jobs, mesh)
+    named, task = metrics.named(metric), make_task(x, y, groups, backend, rng, n_jobs, mesh)
     learner, plan = as_learner(learner), task.plan(splits, next(iter(named.values())), seeds)
     train_scores = bool(plan.sizes()[1].max() > 1) if train_scores is None else train_scores
     tested = scoring.run(learner, [{}], task, plan, list(named.values()), train_scores)
     for each in tested:
         _ = each.scores  # so that a fold on which a metric is undefined raises now
-    several = isinstance(metric, list | tuple | Mapping)
+    several = metrics.are_several(metric)
     return CrossValidation(dict(zip(named, tested, strict=True)), several, learner, level)
-
-
-def _named(metric: Any) -> dict[str, Metric]:
-    if isinstance(metric, Mapping):
-        named = {str(name): metrics.get(each) for name, each in metric.items()}
-    else:
-        metric = metric if isinstance(metric, list | tuple) else [metric]
-        named = {each.name: each for each in map(metrics.get, metric)}
-    if len(named) != len(metric) or not named:
-        raise ValueError("metric needs one or more with different names; a dict can name them")
-    return named

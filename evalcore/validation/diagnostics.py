@@ -87,6 +87,14 @@ class Curve(Result, Record):
 
     shown = ("name", "values", "metric", "scores", "train_scores")
 
+    def _own_rows(self) -> list[dict[str, Any]]:
+        rows = zip(
+            self.values, self.train_scores.mean(axis=1), self.scores.mean(axis=1), strict=True
+        )
+        return [
+            {self.name: value, "train_score": train, "score": test} for value, train, test in rows
+        ]
+
     def sentences(self) -> list[str]:
         labels = [self.name, *map(str, self.values)]
         width, means = (

@@ -17,7 +17,7 @@ from evalcore.inputs.options import check_choice, tail_of
 from evalcore.learners.protocol import as_learner, as_table, take_rows, with_settings
 from evalcore.metrics import MetricLike
 from evalcore.results import Estimate
-from evalcore.results.base import plain
+from evalcore.results.base import Tabular, plain
 from evalcore.splits import TrainValidationTest
 from evalcore.validation import scoring
 from evalcore.validation.overlap import first_round
@@ -174,7 +174,7 @@ def _on_test_rows(
 
 
 @dataclass(frozen=True, repr=False)
-class Selection:
+class Selection(Tabular):
     """The `best_params` among the `settings`, and the `model` that they give on all training rows.
 
     It is also the learner that makes this choice, so `cross_validate` of it is nested.
@@ -215,8 +215,18 @@ class Selection:
             for name in ("best_params", "estimate", "settings", "mean_scores")
         }
 
+    def rows(self) -> list[dict[str, Any]]:
+        pairs = zip(self.settings, self.mean_scores, strict=True)
+        return [
+            each | {"mean_score": score, "chosen": each is self.best_params}
+            for each, score in pairs
+        ]
+
+    def findings(self) -> list[str]:
+        return [f"best of {len(self.settings)} settings: {self.best_params}", str(self.estimate)]
+
     def __repr__(self) -> str:
-        return f"best of {len(self.settings)} settings: {self.best_params}\n{self.estimate}"
+        return "\n".join(self.findings())
 
 
 def select(

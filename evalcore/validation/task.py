@@ -9,7 +9,7 @@ import numpy as np
 from evalcore.arrays import is_text, namespace
 from evalcore.backend import Array, Backend, backend_of, load
 from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.options import check_count
+from evalcore.inputs.options import backend_for, check_count
 from evalcore.inputs.samples import host_door
 from evalcore.learners.protocol import as_table
 from evalcore.metrics import Metric
@@ -58,7 +58,8 @@ class Task:
 def make_task(
     x: Any, y: Any, groups: Any, backend: str | None, rng: Any, n_jobs: int | None, mesh: Any = None
 ) -> Task:
-    engine = backend_of(x, y, rng) if backend is None and mesh is None else load(backend or "jax")
+    backend = backend_for(backend, mesh)
+    engine = backend_of(x, y, rng) if backend is None else load(backend)
     if backend_of(x, y).is_traced(x, y):
         raise TypeError("this compiles its own fits, so call it outside jit")
     x, y = as_table(x), to_numpy(y, "y")

@@ -1,0 +1,155 @@
+"""A stream's state, and how batches and other states enter it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+from evalcore import metrics
+from evalcore.arrays import as_integer
+from evalcore.backend import Array, Backend, Record, backend_of, load, static
+from evalcore.inputs.design import Keywords
+from evalcore.inputs.door import Door
+from evalcore.inputs.options import check_count, tail_of
+from evalcore.metrics import Metric, MetricLike
+from evalcore.metrics.calibration import CalibrationError
+from evalcore.metrics.confusion import Averaged, Confusion
+from evalcore.metrics.means import Mean, RSquared
+from evalcore.metrics.ranking import Median, Ranking
+from evalcore.stream.batch import Batch
+from evalcore.stream.buckets import Buckets
+from evalcore.stream.buffer import Buffer
+from evalcore.stream.wagers import Wagers
+
+FORMAT_VERSION = 1
+
+
+class State(Record):
+    """A pytree whose shapes never change. Its leaves, in order, are the checkpoint format."""
+
+    status: Array
+    """The format's version, and whether a batch had a bad value."""
+    parts: tuple[Any, ...]
+    names: tuple[str, ...] | None = static()
+    """The metrics' names, if there are several."""
+
+
+def _state(backend: Backend, parts: list[Any], names: tuple[str, ...] | None) -> State:
+    return State(as_integer(backend.xp.asarray([FORMAT_VERSION, 0])), tuple(parts), names)
+
+
+def init(
+    metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
+    *,
+    capacity: int | None = None,
+    columns: int | None = None,
+    backend: str = "jax",
+) -> State:
+    """An empty stream of one metric, or of a list or dict of metrics of the same arrays.
+
+    Args:
+        capacity: For `roc_auc`, `average_precision` and `median`, the most rows it will hold.
+        columns: For a `from_sums` metric, how many columns it sums.
+    """
+    named, engine = metrics.named(metric), load(backend)
+    parts = [_empty(engine, each, capacity, columns) for each in named.values()]
+    return _state(engine, parts, tuple(named) if metrics.are_several(metric) else None)
+
+
+def _empty(backend: Backend, metric: Metric, capacity: int | None, columns: int | None) -> Any:
+    classes = metric.option("classes")
+    match metric:
+        case Ranking() | Median():
+            check_count(capacity, f"capacity, which a stream of {metric.name} needs,")
+            many = classes is not None and len(classes) > 2 and metric.option("positive") is None
+            width = 1 if isinstance(metric, Median) else 1 + len(classes) if many else 2
+            return Buffer.empty(backend, metric, capacity or 0, width)
+        case Confusion():
+            if classes is None and isinstance(metric.of_counts, Averaged):
+                raise ValueError(f"a stream of {metric.name} needs classes=; see ec.metrics")
+            metric = metric.with_option("classes", classes or (0, 1))
+            return Buckets.empty(backend, metric, 3 * len(classes or (0, 1)))
+        case Mean() | RSquared():
+            return Buckets.empty(backend, metric, 2 if isinstance(metric, Mean) else 4)
+        case CalibrationError():
+            return Buckets.empty(backend, metric, metric.bins + 1)
+    if metric.takes_rows:
+        raise TypeError("a plain function cannot be streamed; see ec.metrics.from_sums")
+    check_count(columns, f"columns, which a stream of {metric.name} needs,")
+    return Buckets.empty(backend, metric, columns or 0)
+
+
+def anytime(
+    metric: MetricLike, *, paired: bool = False, level: float = 0.95, backend: str = "jax"
+) -> State:
+    """An empty stream whose interval holds however often you look, so that you can stop early.
+
+    The metric is a mean of bounded values, such as "accuracy", "brier" or
+    `ec.metrics.mean(bounds=...)`, and the rows must come in random order. If `paired`, `update`
+    takes A's and B's arrays, and the interval is for A − B.
+    """
+    tail_of(level, "two-sided")
+    definition, engine = metrics.get(metric), load(backend)
+    low, high = definition.bounds
+    if not definition.averages_rows or not isfinite(high - low):
+        raise ValueError(
+            f"{definition.name} is not a mean of bounded values; see ec.metrics.mean(bounds=...)"
+        )
+    bounds = (low - high, high - low) if paired else (low, high)
+    return _state(
+        engine, [Wagers(engine.xp.zeros((2, 6)), definition, bounds, level, paired)], None
+    )
+
+
+def update(state: State, *data: Any, mask: Any = None, axis_name: Any = None) -> State:
+    """The state after one more batch of the metric's arrays.
+
+    Args:
+        mask: False for padding, which may hold anything. It may cover token axes.
+        axis_name: Inside `shard_map`, the axis over which the batch is split. The state must
+            be replicated, and stays so. Never sum states over devices yourself.
+    """
+    engine, leaves = (
+        backend_of(state.status),
+        (x for part in state.parts for x in vars(part).values()),
+    )
+    name = "numpy" if engine is load("numpy") else None
+    door = Door(*data, others=(mask, *leaves), backend=name, on_engine=True, partial=True)
+    xp = door.xp
+    any_present = (
+        xp.asarray(True) if mask is None else xp.any(xp.astype(door.array(mask, "mask"), xp.bool))
+    )
+    if not engine.is_traced(any_present) and not any_present:
+        if axis_name is None:
+            return state
+        raise ValueError("with axis_name=, pass the mask as an argument of the mapped function")
+    parts = []
+    for part in state.parts:
+        models = 1 + (isinstance(part, Wagers) and part.paired)
+        batch = Batch(part.metric.rows(door, data, Keywords(mask), models), any_present, axis_name)
+        parts.append(part.updated(batch))
+    status = state.status
+    if door.valid is not None:
+        spoiled = as_integer(batch.summed(as_integer(~door.valid)) > 0)
+        status = status | (xp.arange(2) * spoiled)
+    return replace(state, status=status, parts=tuple(parts))
+
+
+def merge(state: State, *others: State) -> State:
+    """The state of all the states' rows, of which they must have none in common."""
+    for other in others:
+        require_alike(state, other)
+        parts = (a.merged(b) for a, b in zip(state.parts, other.parts, strict=True))
+        state = replace(state, status=state.status | other.status, parts=tuple(parts))
+    return state
+
+
+def require_alike(state: State, other: State) -> None:
+    def settings(each: State) -> list[Any]:
+        return [
+            (type(x), x.metric, getattr(x, "level", None), getattr(x, "paired", None))
+            for x in each.parts
+        ]
+
+    if settings(state) != settings(other):
+        raise ValueError("the two states must come from init calls with the same metrics")
