@@ -145,7 +145,7 @@ def test_identical_models_do_not_differ(name):
 def test_p_value_interval_and_verdict_always_agree(rng):
     notes = set()
     for alternative in ["two-sided", "less", "greater"] * 150:
-        a, b = rng.lognormal(size=(2, 12)) + [[rng.normal()], [0]]
+        a, b = rng.lognormal(size=(2, 12)) + np.array([[rng.normal()], [0]])
         result = ec.compare("mean", a, b, higher_is_better=True, alternative=alternative, level=0.8)
         gap = result.difference
         assert (

@@ -47,7 +47,7 @@ def test_a_copy_ties_and_a_weak_model_drops_out(run, rng, metric):
 
 
 def test_a_metric_with_no_gradient_gets_bonferroni(rng):
-    result = board("median", rng.normal(size=(3, 200)) + [[0], [2], [2]], higher_is_better=True)
+    result = board("median", rng.normal([[0], [2], [2]], size=(3, 200)), higher_is_better=True)
     assert (result.test, sorted(result.best_set)) == ("bootstrap_bonferroni", ["b", "c"])
 
 

@@ -58,7 +58,7 @@ def test_sizes(splitter, train, test):
 def test_folds_are_shuffled_partitions_with_even_classes():
     found = pairs(s.KFold(5, repeats=2, stratify=True), X, Y)
     assert all(
-        sorted(sum((test for _, test in round_), [])) == [*range(100)]
+        sorted(row for _, test in round_ for row in test) == [*range(100)]
         for round_ in (found[:5], found[5:])
     )
     assert {Y[test].sum() for _, test in found} == {4}
@@ -78,7 +78,7 @@ def test_fixed_schemes_match_scikit_learn(ours, theirs):
 
 
 def test_disjoint_samples_share_nothing_and_the_bootstrap_tests_what_it_missed():
-    assert sorted(sum((a + b for a, b in pairs(s.DisjointSamples(4), X)), [])) == [*range(100)]
+    assert sorted(row for a, b in pairs(s.DisjointSamples(4), X) for row in a + b) == [*range(100)]
     for train, test in pairs(s.Bootstrap(3), X):
         assert (len(train), {*train} ^ {*test}) == (100, {*range(100)})
 

@@ -20,16 +20,8 @@ from bench.validity.scenarios import scenarios
 from bench.validity.simulate import LEAST_MEAN_COVERAGE, faults, relative_width, simulate
 
 
-def label(scenario):
-    equal = " of equals" * scenario.is_null
-    size = f", n = {scenario.n}" * bool(scenario.n)
-    return (
-        f"{scenario.family}: {scenario.question}{equal}, {scenario.name}, {scenario.setting}{size}"
-    )
-
-
 def chosen(arguments):
-    return [s for s in scenarios(arguments.data) if re.search(arguments.only, label(s))]
+    return [s for s in scenarios(arguments.data) if re.search(arguments.only, s.label)]
 
 
 def run(arguments, index):
@@ -37,7 +29,7 @@ def run(arguments, index):
     repeats = arguments.repeats // (1 if scenario.question == "estimate" else 2)
     rates = simulate(scenario, repeats, not arguments.no_peers)
     for fault in faults(scenario, rates):
-        print(f"{label(scenario)}: {fault}", file=sys.stderr, flush=True)
+        print(f"{scenario.label}: {fault}", file=sys.stderr, flush=True)
     return rates
 
 
@@ -80,7 +72,7 @@ def write_table(path, results):
                 numbers = r.coverage, r.error(r.coverage), r.rejections, r.error(r.rejections)
                 numbers += (np.nan, r.width) if name else (r.width, np.nan)
                 cells = ("" if np.isnan(x) else f"{x:.3g}" for x in numbers)
-                table.writerow([label(scenario), name or "evalcore", r.repeats, *cells])
+                table.writerow([scenario.label, name or "evalcore", r.repeats, *cells])
 
 
 def main():
@@ -105,11 +97,12 @@ def main():
     for scenario, rates in results:
         families[scenario.family].append((scenario, rates))
     print(
-        "| Family | Scenarios | Coverage, worst / mean | Peers' | False alarms, worst | Peers' | Power, mean | Peers' | Width, worst |"
+        "| Family | Scenarios | Coverage, worst / mean | Peers' | False alarms, worst | "
+        "Peers' | Power, mean | Peers' | Width, worst |"
     )
     print("|---" + "|--:" * 8 + "|")
     print(*(summary_row(*family) for family in families.items()), sep="\n")
-    found = [f"{label(s)}: {fault}" for s, rates in results for fault in faults(s, rates)]
+    found = [f"{s.label}: {fault}" for s, rates in results for fault in faults(s, rates)]
     coverages = [
         rates[None].coverage for s, rates in results if s.required and s.question != "leaderboard"
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -46,6 +46,19 @@ class Scenario:
     def is_null(self):
         return self.question != "estimate" and (self.equal or self.truth == 0)
 
+    @property
+    def limits_width(self):
+        return self.n >= 1000 and self.required and not (self.seeds or self.weighted)
+
+    @property
+    def label(self):
+        question, size = (
+            self.question + " of equals" * self.is_null,
+            f", n = {self.n}" * bool(self.n),
+        )
+        return f"{self.family}: {question}, {self.name}, {self.setting}{size}"
+
+    @cached_property
     def true_value(self):
         if self.truth is not None or self.equal or self.question == "leaderboard":
             return self.truth or 0.0

@@ -1,7 +1,10 @@
 """One scenario's coverage, width and rejections, and the requirements on them."""
 
 import warnings
+import zlib
 from collections import defaultdict
+from contextlib import nullcontext
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +13,7 @@ import evalcore as ec
 from bench.validity.peers import peers_of
 
 RESAMPLES = 999
+FOR_A_RIVAL = 150
 LEAST_COVERAGE = 0.915
 LEAST_MEAN_COVERAGE = 0.94
 MOST_FALSE_ALARMS = 0.06
@@ -60,40 +64,55 @@ def _rates(answers, truth, scenario, ours=None):
     )
 
 
-def simulate(scenario, repeats, with_peers=True):
-    """The rates of evalcore, under the key None, and of each peer."""
-    rng, truth = np.random.default_rng(0), scenario.true_value()
-    ours, theirs, beside = [], defaultdict(list), defaultdict(list)
-    for_resampling = -(-repeats // (10 if scenario.n < 1000 else 25 if scenario.n == 1000 else 100))
-    while len(ours) < repeats:
+def _data_sets(scenario):
+    """Data with evalcore's answer, for as long as they are asked for."""
+    rng = np.random.default_rng(zlib.crc32(scenario.label.encode()))
+    for seed in count():
         data, options = scenario.draw(rng)
         try:
-            ours.append(_answer(scenario, data, options, len(ours)))
+            yield data, options, _answer(scenario, data, options, seed)
         except ValueError as error:
             if "undefined" not in str(error):  # such as precision with no predicted positive
                 raise
-            continue
-        if not with_peers or len(ours) > repeats // 2:
-            continue
-        with warnings.catch_warnings(action="ignore"):  # peers warn about what they fail on
-            for name, (resamples, call) in peers_of(
-                scenario.question, scenario.name, data, options
-            ).items():
-                if not resamples or len(theirs[name]) < for_resampling:
+
+
+def _needs_more(scenario, resamples, answers, ours, repeats):
+    """A slow peer gets few repeats, unless it is so narrow that its coverage decides a fault."""
+    if len(answers) < -(-repeats // (2 if not resamples else 20 if scenario.n < 1000 else 40)):
+        return True
+    if len(answers) >= FOR_A_RIVAL or not scenario.limits_width:
+        return False
+    rates = _rates(answers, scenario.true_value, scenario, np.array(ours))
+    return rates.width > MOST_WIDTH and rates.covers
+
+
+def simulate(scenario, repeats, with_peers=True):
+    """The rates of evalcore, under the key None, and of each peer."""
+    ours, theirs, beside = [], defaultdict(list), defaultdict(list)
+    # Peers warn about what they fail on.
+    with warnings.catch_warnings(action="ignore") if with_peers else nullcontext():
+        for data, options, answer in islice(_data_sets(scenario), repeats):
+            ours.append(answer)
+            offered = (
+                peers_of(scenario.question, scenario.name, data, options) if with_peers else {}
+            )
+            for name, (resamples, call) in offered.items():
+                if _needs_more(scenario, resamples, theirs[name], beside[name], repeats):
                     theirs[name].append(call())
-                    beside[name].append(ours[-1][1] - ours[-1][0])
-    enough = {name: answers for name, answers in theirs.items() if len(answers) >= for_resampling}
-    with np.errstate(all="ignore"):
-        peers = {k: _rates(x, truth, scenario, np.array(beside[k])) for k, x in enough.items()}
+                    beside[name].append(answer[1] - answer[0])
+        truth = scenario.true_value
+        # A peer for 0/1 values alone may have met only a few freak samples.
+        usual = {name: x for name, x in theirs.items() if len(x) >= repeats // 40}
+        peers = {k: _rates(x, truth, scenario, np.array(beside[k])) for k, x in usual.items()}
     return {None: _rates(ours, truth, scenario), **peers}
 
 
 def relative_width(scenario, rates):
     """evalcore's width over that of the narrowest peer that covers, where that is required."""
-    if scenario.n < 1000 or scenario.seeds or scenario.weighted:
-        return np.nan
-    widths = [peer.width for name, peer in rates.items() if name and peer.covers]
-    return max(widths, default=np.nan)
+    widths = [
+        peer.width for name, peer in rates.items() if name and peer.coverage >= LEAST_COVERAGE
+    ]
+    return max(widths, default=np.nan) if scenario.limits_width else np.nan
 
 
 def faults(scenario, rates):

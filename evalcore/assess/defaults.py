@@ -15,8 +15,8 @@ from evalcore.assess.methods import draws_of, unlinked
 from evalcore.assess.resampled import resampled
 from evalcore.backend import Array
 from evalcore.intervals import moments, proportions, replicates
-from evalcore.intervals.proportions import critical, effective_size
-from evalcore.metrics.calibration import CalibrationError
+from evalcore.intervals.proportions import UNSEEN, critical, effective_size
+from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Confusion
 from evalcore.metrics.custom import Function
 from evalcore.metrics.means import Mean, RSquared
@@ -31,6 +31,7 @@ SPARSE_SKEWNESS = 1 / 3
 
 FEW_PER_CLASS = 30
 FEW_DF = 5
+CLEAR_GAP = 3
 
 
 def default(evidence: Evidence) -> Fit:
@@ -54,7 +55,7 @@ def _of_model(evidence: Evidence) -> Fit:
             return _log_jackknife(evidence)
         case Median():
             return _order_statistics(evidence)
-        case CalibrationError():
+        case Calibration():
             return _gap_bootstrap(evidence)
         case Function():
             return _widened_bca(evidence)
@@ -67,8 +68,8 @@ def _of_difference(evidence: Evidence) -> Fit:
             paired = methods.has_paired_outcomes(evidence)
             return choose(paired, lambda: methods.tango(evidence), lambda: _skew_t(evidence))
         case Mean() | Confusion():
-            return methods.mover(evidence, _of_model, slack=evidence.step**2)
-        case Ranking() | RSquared() | CalibrationError():
+            return methods.mover(evidence, _of_model, slack=UNSEEN * evidence.step**2)
+        case Ranking() | RSquared() | Calibration():
             return methods.mover(evidence, _of_model)
         case Median() | Function():
             return _widened_bca(evidence)
@@ -124,10 +125,19 @@ def _skew_t(evidence: Evidence) -> Fit:
 def _of_auc(evidence: Evidence) -> Fit:
     xp, area, error, tails = evidence.xp, evidence.value, evidence.std_error, evidence.tails
     negatives, positives = xp.unstack(xp.sum(xp.reshape(evidence.total, (2, -1)), axis=1))
+    step = evidence.step
+
+    def logit() -> Fit:
+        # Where one row could move the area by over a standard error, DeLong's is often too small.
+        fragile = error < step
+        padded = xp.where(fragile, xp.hypot(error, step / 4), error)
+        fit = fitted(moments.logit_normal(area, padded, tails), error, Method.LOGIT_DELONG)
+        return fit._replace(method=xp.where(fragile, int(Method.PADDED_DELONG), fit.method))
+
     return choose(
         (xp.minimum(negatives, positives) < FEW_PER_CLASS) | (error == 0),
         lambda: fitted(moments.newcombe(area, positives, negatives, tails), error, Method.NEWCOMBE),
-        lambda: fitted(moments.logit_normal(area, error, tails), error, Method.LOGIT_DELONG),
+        logit,
     )
 
 
@@ -177,11 +187,14 @@ def _expanded_tails(evidence: Evidence) -> Array:
 def _gap_bootstrap(evidence: Evidence) -> Fit:
     """Noise alone makes each bin's gap look large, so the lower end takes all of it off."""
     xp, metric = evidence.xp, evidence.metric
-    assert isinstance(metric, CalibrationError)
+    assert isinstance(metric, Calibration)
     gaps = replace(evidence, study=evidence.study.with_metric(replace(metric, signed=True)))
     noise, tails = gaps.replicates - gaps.centred, _expanded_tails(evidence)
     signed = xp.sum(xp.sign(gaps.centred) * noise, axis=0, keepdims=True)
-    _, most = replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)
+    # Fang and Santos 2019: in a bin whose gap is clearly not zero, noise can also shrink it.
+    clear = xp.abs(gaps.centred) > CLEAR_GAP * spread_of(noise)[:, None]
+    excess = xp.where(clear, xp.sign(gaps.centred) * noise, xp.abs(noise))
+    _, most = replicates.percentile(xp.sum(excess, axis=0, keepdims=True), tails)
     _, above = replicates.percentile(signed, tails)
     fit = fitted(
         (evidence.value - most, evidence.value + above),

@@ -89,7 +89,15 @@ class Wanted(NamedTuple):
 
         low = 0 * value + bounds[0] if self.alternative == "less" else fit.low
         high = 0 * value + bounds[1] if self.alternative == "greater" else fit.high
-        leaves = value, low, high, fit.std_error, n, fit.method, fit.notes
         return Estimate(
-            *map(first, leaves), level=self.level, name=name, alternative=self.alternative
+            value=first(value),
+            low=first(low),
+            high=first(high),
+            std_error=first(fit.std_error),
+            n=first(n),
+            method_code=first(fit.method),
+            note_bits=first(fit.notes),
+            level=self.level,
+            name=name,
+            alternative=self.alternative,
         )

@@ -68,8 +68,8 @@ def compare_independent(
     check_choice(test, "test", (None, *TESTS))
     direction = direction_of(definition, higher_is_better, margin)
     options = {"mask": mask, "weights": weights, "groups": groups, "strata": strata}
-    for name, pair in options.items():
-        if not isinstance(pair, tuple) or len(pair) != 2:
+    for name, given in options.items():
+        if not isinstance(given, tuple) or len(given) != 2:
             raise TypeError(f"{name} must be a tuple of two: one for a and one for b")
     data = [x if isinstance(x, tuple) and hasattr(x[0], "__len__") else (x,) for x in (a, b)]
     door = definition.door((*data[0], *data[1]), (*mask, *weights, *groups, *strata, rng), backend)

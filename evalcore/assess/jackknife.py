@@ -67,6 +67,8 @@ def jackknife(
     notes = int(note) | flag(Note.ONE_UNIT_DECIDES, ~influence.complete, sample.scores)
     n = xp.broadcast_to(rows.design.rows, notes.shape)
     leaves = sample.value, influence.moments()[0], influence.bias, n, notes, influence.changes
-    shaped = (xp.reshape(x, sample.shape + x.shape[1:]) for x in leaves)
-    result = Jackknife(*shaped, name=definition.name, shape=sample.shape)
+    value, error, bias, n, notes, changes = (
+        xp.reshape(x, sample.shape + x.shape[1:]) for x in leaves
+    )
+    result = Jackknife(value, error, bias, n, notes, changes, definition.name, sample.shape)
     return door.engine.export(result.voided(door.valid))

@@ -58,7 +58,8 @@ def leaderboard(
     The p-values allow for all pairs at once. The intervals are each model's own, as from
     `estimate`, whose options mean the same here.
 
-    >>> right = {"old": [1] * 70 + [0] * 30, "new": [1] * 90 + [0] * 10, "tuned": [1] * 91 + [0] * 9}
+    >>> rows = np.arange(100)
+    >>> right = {"old": rows < 70, "new": rows < 90, "tuned": rows < 91}
     >>> leaderboard("mean", right, higher_is_better=True).best_set
     ['tuned', 'new']
     """

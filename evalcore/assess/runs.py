@@ -63,7 +63,7 @@ def test_over_runs(evidence: Evidence, alternative: Alternative) -> Outcome:
 
 
 def error_and_df(evidence: Evidence) -> tuple[Array, Array]:
-    """From examples and seeds. Both count each run's noise on each example, so it comes off once."""
+    """From examples and seeds. Both count the runs' noise on each example: take it off once."""
     xp, study, examples = evidence.xp, evidence.study, evidence.std_error
     if not study.sample.with_one_value().metric.smooth:
         examples = spread_of(evidence.replicates)[:, None]

@@ -13,7 +13,7 @@ from evalcore.cli.sources import Role, Source
 from evalcore.cli.values import Column
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_choice
-from evalcore.metrics.calibration import CalibrationError
+from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.definition import Features
 
 MOST_SLICES = 1000
@@ -21,16 +21,16 @@ OF_ONE_CLASS = ("precision", "recall", "specificity", "npv", "f1")
 
 
 @dataclass(frozen=True, kw_only=True)
-class OfConfidence(CalibrationError):
+class OfConfidence(Calibration):
     """For models that each bring two columns: whether they were right, and how sure they were."""
 
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]
     ) -> tuple[list[Features], int]:
-        return [CalibrationError.encode(self, door, [x[:, 0]], [x[:, 1]])[0][0] for x in models], 0
+        return [Calibration.encode(self, door, [x[:, 0]], [x[:, 1]])[0][0] for x in models], 0
 
 
-OF_CONFIDENCE = OfConfidence(**vars(ec.metrics.ece()) | {"arguments": None})
+OF_CONFIDENCE = replace(OfConfidence(**vars(ec.metrics.ece())), arguments=None)
 
 
 @dataclass(frozen=True)

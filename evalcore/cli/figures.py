@@ -8,7 +8,9 @@ from evalcore.report import plots
 
 
 def save(path: Path, overall: Any, slices: dict[str, Any]) -> None:
-    plots.pyplot.switch_backend("agg")
+    import matplotlib  # importing the plots has shown that it is there
+
+    matplotlib.use("agg")
     if isinstance(overall, ec.Comparison):
         axes = plots.differences({"(all)": overall, **slices} if slices else overall)
     else:

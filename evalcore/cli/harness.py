@@ -110,7 +110,7 @@ def _filter_of_each_task(records: list[dict[str, Any]], wanted: str | None) -> d
         raise ValueError(
             f"there is no filter {wanted!r}; there are {sorted(set().union(*offered.values()))}"
         )
-    order = (wanted, *USUAL_FILTERS)
+    order = (wanted or "", *USUAL_FILTERS)
     return {
         task: next((x for x in order if x in filters), min(filters))
         for task, filters in offered.items()
@@ -129,7 +129,8 @@ def _score_key(records: list[dict[str, Any]], wanted: str | None) -> str:
     if wanted in common or (wanted is None and common):
         return wanted or common[0]
     raise ValueError(
-        f"the tasks do not all have {repr(wanted) if wanted else 'one metric'}: {first}; see --score, or name one task's files"
+        f"the tasks do not all have {repr(wanted) if wanted else 'one metric'}: {first}; "
+        "see --score, or name one task's files"
     )
 
 
@@ -166,7 +167,10 @@ def read_logs(paths: list[Path], selection: Selection, wanted_filter: str | None
         sources.append(
             Source(name, columns | _scores(f"{run}, {key}", key, [r.get(key) for r in records]))
         )
-    note = f"Scores are {key!r}, with filter {', '.join(map(repr, sorted({*filters.values()})))}; see --score and --filter."
+    note = (
+        f"Scores are {key!r}, with filter "
+        f"{', '.join(map(repr, sorted({*filters.values()})))}; see --score and --filter."
+    )
     return Logs(chosen(sources, selection.models), _metric(key, sources[0]), note)
 
 

@@ -22,7 +22,8 @@ class Options:
     files: Annotated[
         list[str],
         typer.Argument(
-            help="CSV, TSV, Parquet, JSON Lines or .npy files, harness logs or their folders, or - for standard input."
+            help="CSV, TSV, Parquet, JSON Lines or .npy files, harness logs or their "
+            "folders, or - for standard input."
         ),
     ]
     truth: Annotated[

@@ -54,8 +54,10 @@ def by_id(sources: list[Source], ids: list[Array], values: list[Array], rules: R
         if rules.repeats is None:
             again = rows[times[example] > 1]
             raise ValueError(
-                f"{_place(source, 'id')}: id {source.columns['id'].word(again[0])!r} in data row {again[0] + 1} "
-                f"is repeated ({np.count_nonzero(times > 1):,} ids are); pass --repeats mean or --repeats last"
+                f"{_place(source, 'id')}: id "
+                f"{source.columns['id'].word(again[0])!r} in data row {again[0] + 1} "
+                f"is repeated ({np.count_nonzero(times > 1):,} ids are); pass "
+                "--repeats mean or --repeats last"
             )
         notes.add(f"Repeated ids count once, by their {rules.repeats} value.")
         if rules.repeats == "mean":
@@ -67,7 +69,8 @@ def by_id(sources: list[Source], ids: list[Array], values: list[Array], rules: R
         if rules.missing is None or not common.any():
             raise _unmatched(sources, last)
         notes.add(
-            f"{np.count_nonzero(~common):,} of {count:,} ids are left out, as some model lacks them."
+            f"{np.count_nonzero(~common):,} of {count:,} ids are left out, "
+            "as some model lacks them."
         )
     order = np.flatnonzero(common)[np.argsort(last[0, common])]
     return Paired(list(last[:, order]), [x[order] for x in merged], sorted(notes))
@@ -79,8 +82,10 @@ def _unmatched(sources: list[Source], last: Array) -> ValueError:
     holder = int(np.argmax(last[:, example]))
     row, hint = last[holder, example], "pass --missing intersect to use the ids that all have"
     return ValueError(
-        f"{_place(sources[lacking], 'id')} lacks {np.count_nonzero(last[lacking] < 0):,} of {last.shape[1]:,} ids, "
-        f"such as {sources[holder].columns['id'].word(row)!r} (data row {row + 1} of {_place(sources[holder], 'id')}); "
+        f"{_place(sources[lacking], 'id')} lacks "
+        f"{np.count_nonzero(last[lacking] < 0):,} of {last.shape[1]:,} ids, "
+        f"such as {sources[holder].columns['id'].word(row)!r} (data row {row + 1} of "
+        f"{_place(sources[holder], 'id')}); "
         + (hint if (last >= 0).all(axis=0).any() else "the models have no id in common")
     )
 
@@ -89,9 +94,9 @@ def agreed(sources: list[Source], role: Role, arrays: list[Array], paired: Paire
     """A column that every model's file must have alike."""
     first = arrays[0][paired.rows[0]]
     for source, x, rows in zip(sources[1:], arrays[1:], paired.rows[1:], strict=True):
-        differs = (
-            () if x is arrays[0] and isinstance(rows, slice) else np.flatnonzero(x[rows] != first)
-        )
+        if x is arrays[0] and isinstance(rows, slice):
+            continue
+        differs = np.flatnonzero(x[rows] != first)
         if len(differs):
             row = np.arange(len(x))[rows][differs[0]]
             cause = (
@@ -100,7 +105,8 @@ def agreed(sources: list[Source], role: Role, arrays: list[Array], paired: Paire
                 else "the rows may be in another order; pair them with --id COL"
             )
             raise ValueError(
-                f"{_place(source, role)}: data row {row + 1} differs from {_place(sources[0], role)} "
+                f"{_place(source, role)}: data row {row + 1} differs from "
+                f"{_place(sources[0], role)} "
                 f"({len(differs):,} of {len(first):,} rows); {cause}"
             )
     return first

@@ -57,7 +57,7 @@ def _find_header(path: Path, names: list[str]) -> Layout:
 
 
 class Table:
-    """A file's `header`, from which to `read` columns. Rows that are empty throughout are skipped."""
+    """A file's `header`, from which to `read` columns. Wholly empty rows are skipped."""
 
     def __init__(self, path: Path, label: str, names: list[str]) -> None:
         self.label, self._pattern = label, glob.escape(str(path.resolve()))
@@ -117,7 +117,8 @@ class Table:
             raise ValueError(f"{self.label} has a header but no rows")
         separator = self._layout.separator if self._layout else ""
         return [
-            Column(f"{self.label}, column {self.header[i]!r}", *cells[i], separator) for i in wanted
+            Column(f"{self.label}, column {self.header[i]!r}", cells[i][0], cells[i][1], separator)
+            for i in wanted
         ]
 
     def _cells(self, wanted: list[int]) -> dict[int, tuple[Array, list[str] | None]]:
@@ -158,7 +159,8 @@ class Table:
             if clean
             else ", strict_mode=false, null_padding=true, parallel=false, nullstr=chr(1)"
         )
-        source = f"""read_csv(?, columns=?, delim=?, skip=?, header=false, auto_detect=false, quote='"', escape='"'{options})"""
+        dialect = "delim=?, skip=?, header=false, auto_detect=false, quote='\"', escape='\"'"
+        source = f"read_csv(?, columns=?, {dialect}{options})"
         return source, [
             types if clean else types | {"extra": "VARCHAR"},
             self._layout.separator,
@@ -170,7 +172,8 @@ class Table:
         ragged = f"#{count} IS NULL OR coalesce(trim(extra), '') != '' AS ragged"
         filled = f"trim(concat({', '.join(parameters[0])}), ' \t') != ''"
         self._run(
-            f"CREATE OR REPLACE TABLE cells AS SELECT {kept}, {ragged} FROM {source} WHERE {filled}",
+            f"CREATE OR REPLACE TABLE cells AS SELECT {kept}, {ragged} "
+            f"FROM {source} WHERE {filled}",
             *parameters,
         )
         faults = np.flatnonzero(
@@ -186,7 +189,9 @@ class Table:
         execute = self._database.execute
         if numeric:
             return execute(f"SELECT {cell} FROM cells").fetchnumpy()[cell], None
-        execute(f"CREATE OR REPLACE TYPE words AS ENUM (SELECT DISTINCT {cell} FROM cells)")
+        execute(
+            f"CREATE OR REPLACE TYPE words AS ENUM (SELECT DISTINCT {cell} FROM cells ORDER BY 1)"
+        )
         codes = execute(f"SELECT enum_code({cell}::words) AS code FROM cells").fetchnumpy()["code"]
         ((words,),) = execute("SELECT enum_range(NULL::words)").fetchall()
         return np.asarray(codes), [word.strip() for word in words]

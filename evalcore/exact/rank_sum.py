@@ -91,7 +91,8 @@ def _by_transform(limit: int, ties: Array, size: int) -> float | None:
         spread = np.zeros(length)
         spread[: k * len(ties) : k] = ties * np.exp(-k * (rate * scores + log(scale)))
         powers.append(np.fft.rfft(spread))
-    symmetric, bound = [np.ones(1, complex)], [1.0]
+    symmetric: list[Array] = [np.ones(1, complex)]
+    bound = [1.0]
     for k in range(1, size + 1):
         symmetric.append(sum((-1) ** j * powers[j] * symmetric[k - 1 - j] for j in range(k)) / k)
         bound.append(sum(powers[j][0].real * bound[k - 1 - j] for j in range(k)) / k)

@@ -4,7 +4,7 @@ from evalcore.arrays import bisect, clip, namespace, ratio
 from evalcore.backend import Array
 from evalcore.intervals.proportions import Ends, critical
 
-SKEW_TRUSTED_AT = 100
+SKEW_TRUSTED_AT = 300
 """The degrees of freedom at which the skewness may shorten a side by half of what it suggests."""
 
 

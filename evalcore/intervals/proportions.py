@@ -8,6 +8,9 @@ from evalcore.backend import Array, backend_of
 
 Ends: TypeAlias = tuple[Array, Array]
 
+UNSEEN = 0.2
+"""The weight of the imagined entry that keeps a lucky sample from claiming certainty."""
+
 
 def critical(tail: Array, df: Array | None = None) -> Array:
     """The normal or t value that has `tail` above it."""
@@ -32,11 +35,11 @@ def too_few_for_normal(successes: Array, n: Array) -> Array:
 
 
 def effective_size(share: Array, std_error: Array, step: Array) -> Array:
-    """The binomial n that has this error, after one more entry that moves the share by `step`.
+    """The binomial n that has this error, after part of one more entry that moves it by `step`.
 
     That entry decides the size where there is no variation, and fades as 1 / n elsewhere.
     """
-    return (share * (1 - share) + step) / (std_error**2 + step**2)
+    return (share * (1 - share) + UNSEEN * step) / (std_error**2 + UNSEEN * step**2)
 
 
 def score_ends(successes: Array, n: Array, z: Array) -> Ends:

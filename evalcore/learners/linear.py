@@ -174,7 +174,8 @@ class Ridge(Linear):
 class Logistic(Linear):
     """Binary or multinomial logistic regression, where `l2` is scikit-learn's 1 / C.
 
-    >>> Logistic(l2=0.1).fit(0, [[0.0], [1.0], [2.0], [3.0]], ["no", "no", "yes", "yes"]).predict([[2.5]])
+    >>> model = Logistic(l2=0.1).fit(0, [[0], [1], [2], [3]], ["no", "no", "yes", "yes"])
+    >>> model.predict([[2.5]])
     array(['yes'], dtype='<U3')
     """
 

@@ -15,7 +15,7 @@ EDGE_SLACK = 2e-7  # so that 0.3 falls in the same bin in float32 and float64
 
 
 @dataclass(frozen=True, kw_only=True)
-class CalibrationError(Metric):
+class Calibration(Metric):
     """A column for each bin's outcomes less its confidences, and one for the count."""
 
     bins: int

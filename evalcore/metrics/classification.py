@@ -7,6 +7,7 @@ a row of class scores.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from math import inf
 from typing import Any, TypedDict, Unpack
 
@@ -57,7 +58,8 @@ def accuracy(**options: Unpack[LabelOptions]) -> Metric:
 
 def error_rate(**options: Unpack[LabelOptions]) -> Metric:
     """The share of wrong labels."""
-    return Mean(**_fields("error_rate", options) | {"higher_is_better": False}, score=incorrect)
+    fields = _fields("error_rate", options)
+    return replace(Mean(**fields, score=incorrect), higher_is_better=False)
 
 
 def _rate(name: str, rate: Rate, average: Average, options: LabelOptions) -> Metric:
@@ -111,7 +113,7 @@ def macro_f1(**options: Unpack[LabelOptions]) -> Metric:
 def _agreement(
     of_counts: Callable[[Counts], Array], lowest: float, options: LabelOptions
 ) -> Metric:
-    fields = _fields(of_counts.__name__, options) | {"bounds": (lowest, 1.0)}
+    fields: dict[str, Any] = _fields(of_counts.__name__, options) | {"bounds": (lowest, 1.0)}
     return Confusion(**fields, of_counts=of_counts, undefined_when="only one class has weight")
 
 

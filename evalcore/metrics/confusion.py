@@ -181,7 +181,8 @@ class Confusion(Metric):
         if averaged.average != "macro":
             return 1 / _total(support)
         occurs = (trials > 0) & (support + counts.fp > 0)
-        return xp.max(ratio(as_float(occurs), xp.maximum(trials, 1.0))) / _total(as_float(occurs))
+        steps = ratio(as_float(occurs), xp.maximum(trials, 1.0)) / _total(as_float(occurs))
+        return _total(steps**2) / _total(steps)  # near the rarest class's, if it stands out
 
 
 def _counts(sums: Array) -> Counts:

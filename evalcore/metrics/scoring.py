@@ -12,7 +12,7 @@ from evalcore import per_example
 from evalcore.backend import Array
 from evalcore.inputs.labels import Label, declare_classes
 from evalcore.inputs.options import check_count, checked_bounds
-from evalcore.metrics.calibration import CalibrationError
+from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.means import EXP, ROOT, Link, Mean, RSquared, log_likelihoods
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.ranking import AveragePrecision, Median, Ranking, RocAuc
@@ -146,7 +146,7 @@ def ece(
     the positive class, so `(correct, confidence)` works too.
     """
     check_count(bins, "bins")
-    return CalibrationError(
+    return Calibration(
         name="ece",
         bounds=(0.0, 1.0),
         higher_is_better=False,

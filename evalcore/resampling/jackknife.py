@@ -107,7 +107,7 @@ def _without_each(sample: Sample, table: Table, order: Array | None = None) -> A
 def _within_stratum(left_out: Array, design: Design) -> Array:
     """The weights to take away, so that the rest of a unit's stratum makes up for it."""
     xp = namespace(left_out)
-    peers = as_float(design.strata[:, None] == xp.take(design.strata, left_out))
+    peers = as_float(xp.reshape(design.strata, (-1, 1)) == xp.take(design.strata, left_out))
     peers = peers if design.copies is None else peers * design.copies[:, None]
     sizes, own = xp.sum(peers, axis=0), as_float(xp.arange(design.size)[:, None] == left_out)
     return ratio(sizes * own - peers, sizes - 1, 0.0)

@@ -25,6 +25,7 @@ class Method(IntEnum):
     EMPIRICAL_BERNSTEIN = auto()
     DELONG = auto()
     LOGIT_DELONG = auto()
+    PADDED_DELONG = auto()
     NEWCOMBE = auto()
     JACKKNIFE_WILSON = auto()
     LOG_JACKKNIFE = auto()

@@ -1,7 +1,7 @@
 """Two models, side by side."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from evalcore.arrays import clip
 from evalcore.backend import Array, Record, static
@@ -58,7 +58,17 @@ class Comparison(Result, Record):
     higher_is_better: bool | None = static(default=None)
     names: tuple[str, str] = static(default=("A", "B"))
 
-    shown = ("names", "a", "b", "difference", "p_value", "test", "better", "higher", "margin")
+    shown: ClassVar[tuple[str, ...]] = (
+        "names",
+        "a",
+        "b",
+        "difference",
+        "p_value",
+        "test",
+        "better",
+        "higher",
+        "margin",
+    )
 
     @property
     def test(self) -> Any:

@@ -90,10 +90,16 @@ def significance(
 ) -> Significance:
     """A test's result, on its way out of the door."""
     like = door.xp.zeros(())
-    numbers = (as_float(x, like) for x in (statistic, p_value, effect[1]))
-    codes = (as_integer(int(x) if isinstance(x, int) else x, like) for x in (method, notes))
-    df = None if df is None else as_float(df, like)
-    result = Significance(*numbers, *codes, df=df, effect_name=effect[0], alternative=alternative)
+    result = Significance(
+        statistic=as_float(statistic, like),
+        p_value=as_float(p_value, like),
+        effect_size=as_float(effect[1], like),
+        method_code=as_integer(int(method) if isinstance(method, int) else method, like),
+        note_bits=as_integer(int(notes) if isinstance(notes, int) else notes, like),
+        df=None if df is None else as_float(df, like),
+        effect_name=effect[0],
+        alternative=alternative,
+    )
     return door.engine.export(result.voided(door.valid))
 
 

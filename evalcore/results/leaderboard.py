@@ -41,7 +41,10 @@ class Ordered(Result):
     def findings(self) -> list[str]:
         best, *close = self.best_set
         if close:
-            verdict = f"{best} leads, but {len(close)} of the other {len(self.names) - 1} cannot be told from it."
+            verdict = (
+                f"{best} leads, but {len(close)} of the other "
+                f"{len(self.names) - 1} cannot be told from it."
+            )
         else:
             verdict = f"{best} is better than each of the others."
         return [f"{verdict} The p-values allow for all pairs.", *Result.findings(self)]

@@ -71,4 +71,7 @@ def html_of(rows: list[dict[str, Any]], findings: list[str]) -> str:
         f"<tr>{cells}</tr>" for cells in (line("th", header), *(line("td", row) for row in body))
     )
     # The classes keep a notebook from reading dollar signs in names as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore"><table>{table}</table>{line("p", findings)}</div>'
+    return (
+        '<div class="tex2jax_ignore '
+        f'mathjax_ignore"><table>{table}</table>{line("p", findings)}</div>'
+    )

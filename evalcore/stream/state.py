@@ -12,7 +12,7 @@ from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_count, tail_of
 from evalcore.metrics import Metric, MetricLike
-from evalcore.metrics.calibration import CalibrationError
+from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Averaged, Confusion
 from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.ranking import Median, Ranking
@@ -71,7 +71,7 @@ def _empty(backend: Backend, metric: Metric, capacity: int | None, columns: int 
             return Buckets.empty(backend, metric, 3 * len(classes or (0, 1)))
         case Mean() | RSquared():
             return Buckets.empty(backend, metric, 2 if isinstance(metric, Mean) else 4)
-        case CalibrationError():
+        case Calibration():
             return Buckets.empty(backend, metric, metric.bins + 1)
     if metric.takes_rows:
         raise TypeError("a plain function cannot be streamed; see ec.metrics.from_sums")

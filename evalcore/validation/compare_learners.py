@@ -91,12 +91,11 @@ def compare_learners(
         result = replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
     else:
         result = _over_splits(of_a, of_b, gaps, test, wanted, tails, direction, margin)
+    result = replace(result, names=two_names(names))
     merit = -gaps if direction is False else gaps
-    own = {field.name: getattr(result, field.name) for field in fields(result)}
+    own: dict[str, Any] = {field.name: getattr(result, field.name) for field in fields(result)}
     counts = {"wins_a": np.sum(merit > 0), "wins_b": np.sum(merit < 0), "ties": np.sum(merit == 0)}
-    return door.engine.export(
-        LearnerComparison(**own | {"names": two_names(names)}, differences=gaps, **counts)
-    )
+    return door.engine.export(LearnerComparison(**own, differences=gaps, **counts))
 
 
 def _over_splits(

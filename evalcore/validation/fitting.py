@@ -105,7 +105,7 @@ def shared(fits: Fits) -> Iterator[Outputs]:
         stacked = Decided(np.moveaxis(z, 1, 2).reshape(-1, z.shape[1]), grid.classes_)
         found = {kind: read(stacked, kind, None, grid.classes_) for kind in fits.outputs}
         found = {kind: x.reshape(len(z), -1, *x.shape[1:]) for kind, x in found.items()}
-        for setting in np.flatnonzero(~grid.converged[split]):
+        for setting in np.flatnonzero(~grid.converged[split]).tolist():
             for kind, alone in fit_and_read(*fits.on_host(split, setting)).items():
                 found[kind][setting] = alone
         yield found
