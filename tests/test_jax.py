@@ -146,7 +146,7 @@ def test_results_are_frozen_plain_data(backend):
     result = ec.compare("mse", TRUTH[0], A[0], B[0], backend=backend, margin=0.5)
     assert json.loads(json.dumps(result.to_dict())) == pickle.loads(pickle.dumps(result)).to_dict()
     assert result.to_dict()["difference"]["value"] == pytest.approx(
-        result.a.value - result.b.value, rel=1e-4
+        float(result.a.value - result.b.value), rel=1e-4
     )
     with pytest.raises(AttributeError):
         result.p_value = 0.0

@@ -31,7 +31,6 @@ SPARSE_SKEWNESS = 1 / 3
 
 FEW_PER_CLASS = 30
 FEW_DF = 5
-CLEAR_GAP = 3
 
 
 def default(evidence: Evidence) -> Fit:
@@ -191,10 +190,7 @@ def _gap_bootstrap(evidence: Evidence) -> Fit:
     gaps = replace(evidence, study=evidence.study.with_metric(replace(metric, signed=True)))
     noise, tails = gaps.replicates - gaps.centred, _expanded_tails(evidence)
     signed = xp.sum(xp.sign(gaps.centred) * noise, axis=0, keepdims=True)
-    # Fang and Santos 2019: in a bin whose gap is clearly not zero, noise can also shrink it.
-    clear = xp.abs(gaps.centred) > CLEAR_GAP * spread_of(noise)[:, None]
-    excess = xp.where(clear, xp.sign(gaps.centred) * noise, xp.abs(noise))
-    _, most = replicates.percentile(xp.sum(excess, axis=0, keepdims=True), tails)
+    _, most = replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)
     _, above = replicates.percentile(signed, tails)
     fit = fitted(
         (evidence.value - most, evidence.value + above),

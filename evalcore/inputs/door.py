@@ -75,6 +75,8 @@ class Door:
         if self.xp.isdtype(x.dtype, "real floating"):
             ok = ~self.xp.isnan(x) if infinite else self.xp.isfinite(x)
             self.require(ok, f"{name} must be {'a number' if infinite else 'finite'}", x)
+            if self.home is not self.engine and self.engine_epsilon > 1e-10 and not infinite:
+                _require_float32_range(x, name)
         return as_float(x)
 
     def locate(self, shape: Shape, kept: Array | None) -> None:
@@ -136,3 +138,12 @@ def check_shapes(arrays: dict[str, Array], class_axis: bool = False) -> None:
                 f"{name} has shape {x.shape} but {first_name} has shape {first.shape}; "
                 f"give {name} the same shape{also}"
             )
+
+
+def _require_float32_range(x: Array, name: str) -> None:
+    largest = max(x.max(initial=0), -x.min(initial=0))
+    if largest and not 1e-30 < largest < 1e30:
+        raise ValueError(
+            f"{name} reaches {largest:.3g}, a size that float32 cannot work with; rescale it, or "
+            'pass backend="numpy"'
+        )

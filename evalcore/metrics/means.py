@@ -124,6 +124,12 @@ class Mean(Metric):
         xp, (values, counted) = namespace(change), namespace(change).unstack(table.values)
         return Dense(xp.stack([values + change * counted, counted]))
 
+    def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
+        if self.link is not None:
+            return super().gradient(sums, context, spread)
+        slope = ratio(1.0, sums[1, :], 0.0)
+        return namespace(sums).stack([slope, -sums[0, :] * slope**2])
+
     def step(self, total: Array, context: Context) -> Array:
         return ratio(1.0, total[1])
 

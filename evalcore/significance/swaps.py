@@ -33,7 +33,10 @@ def permutation(door: Door, rows: Rows, request: Request, alternative: Alternati
 def swap_test(
     door: Door, swaps: "Swaps", counts: Array | None, request: Request, alternative: Alternative
 ) -> Outcome:
-    observed = swaps.difference(door.xp.zeros((swaps.moves.width, 1)))[0, 0]
+    if swaps.pooled.takes_rows:
+        observed = swaps.of_rows(door.xp.zeros((swaps.moves.units, 1)))[0, 0]
+    else:
+        observed = swaps.difference(door.xp.zeros((swaps.moves.width, 1)))[0, 0]
     null = door.engine.compile(_swap)(swaps, counts, request)
     rounding = (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
     complete = enumerates(swaps.moves.units, counts, request.resamples)
@@ -85,6 +88,12 @@ class Swaps(Record):
         a, b = (snapped(sums, namespace(whole).abs(whole)) for sums in (a, whole - a))
         return self.pooled.values(a) - self.pooled.values(b)
 
+    def of_rows(self, flips: Array) -> Array:
+        """The difference, for a metric that takes rows."""
+        units = self.moves.units
+        rows, offsets = namespace(flips).arange(units)[:, None], units * as_integer(flips)
+        return self.pooled.picked(rows + offsets) - self.pooled.picked(rows + units - offsets)
+
 
 def _swaps(rows: Rows) -> Swaps:
     design, xp = rows.design, namespace(*rows.models[0])
@@ -117,10 +126,4 @@ def _swaps(rows: Rows) -> Swaps:
 def _swap(swaps: Swaps, counts: Array | None, request: Request) -> Array:
     if not swaps.pooled.takes_rows:
         return flipped_sums(swaps.moves, counts, request, swaps.difference)
-    backend, units = backend_of(swaps.of_a), swaps.moves.units
-
-    def of_rows(flips: Array) -> Array:
-        rows, offsets = backend.xp.arange(units)[:, None], units * as_integer(flips)
-        return swaps.pooled.picked(rows + offsets) - swaps.pooled.picked(rows + units - offsets)
-
-    return over_flips(backend, units, counts, request, 1, of_rows)
+    return over_flips(backend_of(swaps.of_a), swaps.moves.units, counts, request, 1, swaps.of_rows)

@@ -1,0 +1,122 @@
+"""Time evalcore on a GPU, beside its NumPy backend and plain JAX and PyTorch bootstraps.
+
+    python -m bench.gpu [SCALE]
+
+The targets are for one H100, warm, with the data on the card. SCALE shrinks the rows, so that the
+script can be tried on a CPU; the targets are then not judged. The exit status is 1 for a miss.
+"""
+
+import os
+import sys
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+
+import evalcore as ec
+from bench import jobs
+from bench.speed import first_and_warm, seconds_text
+
+TIMES_THE_BEST_PEER = 10
+
+
+def torch_bootstrap(x):
+    import torch
+
+    values = torch.as_tensor(
+        x, dtype=torch.float32, device="cuda" if torch.cuda.is_available() else "cpu"
+    )
+    batch = max(1, (2**28 if values.is_cuda else 2**22) // len(x))
+
+    def call(resamples):
+        sizes = np.diff([*range(0, resamples, batch), resamples])
+        means = [
+            values[torch.randint(len(x), (size, len(x)), device=values.device)].mean(1)
+            for size in sizes
+        ]
+        return np.quantile(torch.cat(means).cpu().numpy(), [0.025, 0.975])
+
+    return call
+
+
+def bootstraps(metric, data):
+    import jax
+
+    run, on_card = (
+        partial(jobs.our_bootstrap, metric, resamples=jobs.RESAMPLES),
+        jax.device_put(data),
+    )
+    calls = {
+        "JAX, jitted": partial(jax.jit(run), *on_card),
+        "JAX": partial(run, *on_card),
+        "NumPy": partial(run, *data),
+    }
+    if metric == "mean":
+        calls["plain JAX"] = partial(jobs.vmap_bootstrap(lambda x: x.mean(), *data), jobs.RESAMPLES)
+        if find_spec("torch"):
+            calls["plain PyTorch"] = partial(torch_bootstrap(*data), jobs.RESAMPLES)
+    return calls
+
+
+def logistic_fits(n):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(n, 100))
+    y, grid = x[:, :20].sum(axis=1) + 3 * rng.normal(size=n) > 0, {"l2": np.logspace(-4, 4, 10)}
+    search = partial(
+        ec.select,
+        ec.learners.Logistic(),
+        grid,
+        x,
+        y,
+        metric="accuracy",
+        splits=ec.splits.KFold(10, repeats=10),
+    )
+    return {
+        "JAX": lambda: search(backend="jax").mean_scores,
+        "NumPy": lambda: search(backend="numpy").mean_scores,
+    }
+
+
+def main(scale=1.0):
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch needs room too
+    import jax
+
+    if jax.default_backend() == "cpu" and scale == 1:
+        sys.exit("JAX has no GPU here. To try the script on a CPU, pass a scale such as 0.003.")
+    targets = [
+        ("Mean", 10**6, 0.005, lambda n: bootstraps("mean", jobs.losses(n))),
+        ("Mean", 10**7, 0.05, lambda n: bootstraps("mean", jobs.losses(n))),
+        ("ROC AUC", 10**6, 0.3, lambda n: bootstraps("roc_auc", jobs.scored(n))),
+        ("1000 logistic fits, 100 features", 10**5, 0.5, logistic_fits),
+    ]
+    print("| Job | Contender | First call | Warm | Target |\n|---|---|--:|--:|--:|")
+    faults = []
+    for title, n, target, calls_for in targets:
+        title, warm = f"{title}, n = {int(n * scale):,}", {}
+        for name, call in calls_for(int(n * scale)).items():
+            first, warm[name], _ = first_and_warm(call)
+            print(
+                "|",
+                " | ".join([title, name, *map(seconds_text, (first, warm[name], target))]),
+                "|",
+                flush=True,
+            )
+        ours = min(seconds for name, seconds in warm.items() if name.startswith("JAX"))
+        rival = min(
+            (seconds for name, seconds in warm.items() if name.startswith("plain")), default=np.inf
+        )
+        faults += [f"{title}: {seconds_text(ours)}"] * (ours > target)
+        faults += [f"{title}: {rival / ours:.1f}× the best peer"] * (
+            rival < TIMES_THE_BEST_PEER * ours
+        )
+    faults = faults if scale == 1 else []
+    print(
+        f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}",
+        *(f"FALLS SHORT: {x}" for x in faults),
+        sep="\n",
+    )
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(float, sys.argv[1:])))

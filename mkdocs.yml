@@ -1,0 +1,31 @@
+site_name: evalcore
+nav:
+  - index.md
+  - Guides:
+      - estimate.md
+      - compare.md
+      - select.md
+      - learners.md
+      - pitfalls.md
+  - methods.md
+  - inputs.md
+  - command-line.md
+  - figures.md
+  - jax.md
+  - cluster.md
+  - extending.md
+  - coming-from.md
+  - speed.md
+  - validity.md
+  - reference.md
+markdown_extensions: [tables, fenced_code]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., backends]
+          options:
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
