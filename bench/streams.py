@@ -5,6 +5,7 @@
 The exit status is 1 if a target is missed.
 """
 
+import random
 import sys
 import time
 from importlib.util import find_spec
@@ -16,7 +17,7 @@ import numpy as np
 
 import evalcore as ec
 
-BATCH, BATCHES, ROUNDS, MOST_OVERHEAD = 256, 100, 40, 0.03
+BATCH, BATCHES, ROUNDS, MOST_OVERHEAD = 256, 50, 100, 0.03
 
 
 def contenders():
@@ -24,8 +25,8 @@ def contenders():
     accuracy = ec.metrics.accuracy(from_logits=True)
     found = {
         "a bare count": (
-            jnp.zeros((), int),
-            lambda state, y, z: state + jnp.sum(z.argmax(axis=1) == y),
+            jnp.zeros(2),
+            lambda state, y, z: state + jnp.stack([jnp.sum(z.argmax(axis=1) == y), len(y)]),
         ),
         "evalcore": (ec.stream.init(accuracy), ec.stream.update),
     }
@@ -73,31 +74,22 @@ def main():
         for how, call in epochs(model, *each).items()
     }
     times = {key: [] for key in calls}
-    for _ in range(ROUNDS):  # in turns, so that the machine's drift falls on all alike
-        for key, call in calls.items():
+    shuffler = random.Random(0)
+    for _ in range(ROUNDS):  # in shuffled turns, so that the machine's drift falls on all alike
+        for key, call in shuffler.sample(list(calls.items()), len(calls)):
             start = time.perf_counter()
             jax.block_until_ready(call(batches, stacked))
             times[key].append((time.perf_counter() - start) / BATCHES)
-    print(
-        "| Step in | Metric kept by | First pass | Warm step | Over a bare "
-        "count |\n|---|---|--:|--:|--:|"
-    )
+    print("| Step in | Metric kept by | First pass | Warm step | evalcore's step is longer by |")
+    print("|---|---|--:|--:|--:|")
     faults = []
     for (how, who), seconds in sorted(times.items(), key=lambda item: item[0][0]):
-        overhead = np.median(np.divide(seconds, times[how, "a bare count"])[1:]) - 1
-        print(
-            f"| {how} | {who} | {seconds[0] * BATCHES:.2f} s | "
-            f"{1e6 * np.median(seconds[1:]):.0f} µs | {overhead:+.1%} |"
-        )
-        if who == "evalcore":
-            faults += [f"{how}: {overhead:.1%} overhead"] * bool(overhead > MOST_OVERHEAD)
-            rival = np.median(np.divide(seconds, times.get((how, "metrax"), seconds))[1:]) - 1
-            faults += [f"{how}: {rival:.1%} slower than metrax"] * bool(rival > 0)
-    print(
-        f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}",
-        *(f"FALLS SHORT: {x}" for x in faults),
-        sep="\n",
-    )
+        longer = np.median(np.divide(times[how, "evalcore"], seconds)[1:]) - 1
+        first, warm = f"{seconds[0] * BATCHES:.2f} s", f"{1e6 * np.median(seconds[1:]):.0f} µs"
+        print(f"| {how} | {who} | {first} | {warm} | {f'{longer:+.1%}' * (who != 'evalcore')} |")
+        if longer > (0 if who == "metrax" else MOST_OVERHEAD):
+            faults.append(f"FALLS SHORT: {how}: {longer:.1%} longer than with {who}")
+    print(f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}", *faults, sep="\n")
     return 1 if faults else 0
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import duckdb
 import numpy as np
@@ -15,7 +15,10 @@ import numpy as np
 from evalcore.backend import Array
 from evalcore.cli.values import Column
 
+Cells: TypeAlias = tuple[Array, list[str] | None]
+
 HEADER_WITHIN = 20
+SAMPLE_ROWS = 100_000
 SEPARATORS = (",", ";", "\t", "|")
 PLAIN_NUMBER = re.compile(r"\s*-?\d{1,15}(\.\d*)?([eE][-+]?\d+)?\s*", re.ASCII)
 NUMERIC_TYPE = re.compile(r"BOOLEAN|U?(TINY|SMALL|BIG)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
@@ -121,33 +124,44 @@ class Table:
             for i in wanted
         ]
 
-    def _cells(self, wanted: list[int]) -> dict[int, tuple[Array, list[str] | None]]:
-        """Columns of plain numbers go straight to arrays. Anything odd is read again, as text."""
-        numeric = [i for i in wanted if self._numeric[i]]
-        with suppress(duckdb.ConversionException, duckdb.InvalidInputException):
-            cells = self._fetch(wanted, numeric, clean=True)
-            if all(_is_plain(*cells[i]) for i in wanted):
-                return cells
-        return self._fetch(wanted, [], clean=False)
+    def _cells(self, wanted: list[int]) -> dict[int, Cells]:
+        """Each way of reading is quicker than the next, and gives up at the first odd cell."""
+        for read in (self._as_sampled, self._as_typed):
+            with suppress(duckdb.ConversionException, duckdb.InvalidInputException):
+                cells = read(wanted)
+                if cells and all(_is_plain(*cells[i]) for i in wanted):
+                    return cells
+        return self._as_text(wanted)
 
-    def _fetch(
-        self, wanted: list[int], numeric: list[int], clean: bool
-    ) -> dict[int, tuple[Array, list[str] | None]]:
-        kept = ", ".join(
-            f"#{i + 1}::DOUBLE AS c{i}"
-            if i in numeric
-            else f"trim(coalesce(#{i + 1}::VARCHAR, '')) AS c{i}"
-            for i in wanted
-        )
-        source, parameters = self._from(numeric, clean)
-        if numeric == wanted:
-            arrays = self._run(f"SELECT {kept} FROM {source}", *parameters).fetchnumpy()
-            return {i: (arrays[f"c{i}"], None) for i in wanted}
-        if clean or self._layout is None:
-            self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {kept} FROM {source}", *parameters)
-        else:
-            self._load_leniently(kept, source, parameters)
-        return {i: self._column(f"c{i}", i in numeric) for i in wanted}
+    def _select(self, wanted: list[int], numeric: list[int]) -> str:
+        forms = "trim(coalesce(#{}::VARCHAR, ''))", "#{}::DOUBLE"
+        return ", ".join(f"{forms[i in numeric].format(i + 1)} AS c{i}" for i in wanted)
+
+    def _as_sampled(self, wanted: list[int]) -> dict[int, Cells]:
+        """In one pass, if the first rows show every word, and which numbers are whole."""
+        numeric, execute = [i for i in wanted if self._numeric[i]], self._database.execute
+        source, parameters = self._from(numeric, clean=True)
+        sample = f"SELECT {self._select(wanted, numeric)} FROM {source} LIMIT {SAMPLE_ROWS}"
+        self._run(f"CREATE OR REPLACE TABLE cells AS {sample}", *parameters)
+        words, kept = {i: self._words(i) for i in wanted if i not in numeric}, []
+        if any(len(each) > SAMPLE_ROWS / 10 for each in words.values()):
+            return {}
+        for i in wanted:
+            cell = f"#{i + 1}::DOUBLE"
+            if i in words:
+                cell = f"enum_code(#{i + 1}::VARCHAR::words{i})"
+            elif execute(f"SELECT bool_and(c{i} = trunc(c{i})) FROM cells").fetchall()[0][0]:
+                cell = f"if({cell} = trunc({cell}), {cell}::INTEGER, NULL)"
+            kept.append(f"{cell} AS c{i}")
+        arrays = self._run(f"SELECT {', '.join(kept)} FROM {source}", *parameters).fetchnumpy()
+        return {i: (arrays[f"c{i}"], words.get(i)) for i in wanted}
+
+    def _as_typed(self, wanted: list[int]) -> dict[int, Cells]:
+        numeric = [i for i in wanted if self._numeric[i]]
+        source, parameters = self._from(numeric, clean=True)
+        kept = self._select(wanted, numeric)
+        self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {kept} FROM {source}", *parameters)
+        return {i: self._column(i, i in numeric) for i in wanted}
 
     def _from(self, numeric: list[int], clean: bool) -> tuple[str, list[Any]]:
         if self._layout is None:
@@ -167,6 +181,14 @@ class Table:
             self._layout.skip,
         ]
 
+    def _as_text(self, wanted: list[int]) -> dict[int, Cells]:
+        (source, parameters), kept = self._from([], clean=False), self._select(wanted, [])
+        if self._layout is None:
+            self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {kept} FROM {source}")
+        else:
+            self._load_leniently(kept, source, parameters)
+        return {i: self._column(i, numeric=False) for i in wanted}
+
     def _load_leniently(self, kept: str, source: str, parameters: list[Any]) -> None:
         count = len(self.header)
         ragged = f"#{count} IS NULL OR coalesce(trim(extra), '') != '' AS ragged"
@@ -185,22 +207,22 @@ class Table:
                 f"({len(faults):,} such rows)"
             )
 
-    def _column(self, cell: str, numeric: bool) -> tuple[Array, list[str] | None]:
-        execute = self._database.execute
-        if numeric:
-            return execute(f"SELECT {cell} FROM cells").fetchnumpy()[cell], None
-        execute(
-            f"CREATE OR REPLACE TYPE words AS ENUM (SELECT DISTINCT {cell} FROM cells ORDER BY 1)"
-        )
-        codes = execute(f"SELECT enum_code({cell}::words) AS code FROM cells").fetchnumpy()["code"]
-        ((words,),) = execute("SELECT enum_range(NULL::words)").fetchall()
-        return np.asarray(codes), [word.strip() for word in words]
+    def _words(self, i: int) -> list[str]:
+        distinct = f"SELECT DISTINCT c{i} FROM cells ORDER BY 1"
+        self._database.execute(f"CREATE OR REPLACE TYPE words{i} AS ENUM ({distinct})")
+        ((words,),) = self._database.execute(f"SELECT enum_range(NULL::words{i})").fetchall()
+        return [word.strip() for word in words]
+
+    def _column(self, i: int, numeric: bool) -> Cells:
+        words = None if numeric else self._words(i)
+        cell = f"c{i}" if numeric else f"enum_code(c{i}::words{i})"
+        return self._database.execute(f"SELECT {cell} AS c FROM cells").fetchnumpy()["c"], words
 
 
 def _is_plain(values: Array, words: list[str] | None) -> bool:
     """No gap, and no number that is infinite or too long to have been read exactly."""
+    if np.ma.is_masked(values):
+        return False
     if words is not None:
         return "" not in words
-    return not np.ma.is_masked(values) and bool(
-        -(2**53) < values.min(initial=0) <= values.max(initial=0) < 2**53
-    )
+    return -(2**53) < float(values.min(initial=0)) <= float(values.max(initial=0)) < 2**53

@@ -91,6 +91,8 @@ def numbers(column: Column) -> Array:
 def _whole_numbers(columns: list[Column]) -> list[Array] | None:
     if any(column.words is not None for column in columns):
         return None
+    if all(column.cells.dtype.kind == "i" for column in columns):
+        return [column.cells for column in columns]
     arrays = [column.cells.astype(np.int64) for column in columns]
     return arrays if all(map(np.array_equal, arrays, (c.cells for c in columns))) else None
 
@@ -128,7 +130,7 @@ def labels(
     if positive is not None and label_of(positive) not in code:
         raise ValueError(f"--positive {positive!r} is not among the labels, such as {known[:5]}")
     arrays = [
-        np.array([code[w] for w in words])[c.cells]
+        np.array([code[w] for w in words], np.int32)[c.cells]
         for c, words in zip(columns, spelled, strict=True)
     ]
     return arrays, None if positive is None else code[label_of(positive)]
@@ -136,10 +138,8 @@ def labels(
 
 def _classes_among_numbers(truth: Column, words: list[str], predicted: set[str]) -> set[str] | None:
     """If most true labels are numbers, the words that recur enough to be classes too."""
-    counts, numeric = (
-        np.bincount(truth.cells),
-        np.array([number_of(word) is not None for word in words]),
-    )
+    numeric = np.array([number_of(word) is not None for word in words])
+    counts = np.bincount(truth.cells) if numeric.any() else np.ones(len(words))
     if counts[numeric].sum() <= counts[~numeric].sum():
         return None
     recurring = {word for word, count in zip(words, counts, strict=True) if count > 1}

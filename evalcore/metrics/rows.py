@@ -110,12 +110,15 @@ def _radix(x: Array, classes: int) -> int:
 def _joint_code(
     features: list[Array], radices: list[int], compress: bool = False
 ) -> tuple[Array, int]:
-    code, count = as_integer(features[0]), radices[0]
+    backend = backend_of(*features)
+    xp = backend.xp
+    dtype = xp.int8 if prod(radices) < 128 else backend.integer  # an eighth of the memory traffic
+    code, count = xp.astype(features[0], dtype), radices[0]
     for x, radix in zip(features[1:], radices[1:], strict=True):
         if compress and count * radix >= 2**31:
             code, count = factorize(code)
-        code, count = code * radix + as_integer(x), count * radix
-    return code, count
+        code, count = code * radix + xp.astype(x, dtype), count * radix
+    return as_integer(code), count
 
 
 def _digits(code: Array, features: list[Array], radices: list[int]) -> list[Array]:
