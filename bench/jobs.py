@@ -109,7 +109,8 @@ def rapidstats_bootstrap(read, sampling, truth, prediction):
     return call
 
 
-def rapidstats_peers(read, cost):
+def rapidstats_peers(read):
+    cost = 6e-8  # 500 resamples: rapidstats 0.4.2 has crashed at 2000
     return {
         f"rapidstats, {sampling}": Peer(partial(rapidstats_bootstrap, read, sampling), cost)
         for sampling in ("multinomial", "poisson")
@@ -171,7 +172,7 @@ JOBS = {
         labelled,
         partial(our_bootstrap, "f1"),
         {
-            **rapidstats_peers(lambda engine, *data: engine.confusion_matrix(*data).fbeta, 4e-9),
+            **rapidstats_peers(lambda engine, *data: engine.confusion_matrix(*data).fbeta),
             "SciPy": Peer(partial(scipy_bootstrap, f1_of), 1e-8),
             "jax.vmap": Peer(partial(vmap_bootstrap, f1_of), 2e-8),
         },
@@ -183,7 +184,7 @@ JOBS = {
         scored,
         partial(our_bootstrap, "roc_auc"),
         {
-            **rapidstats_peers(lambda engine, *data: engine.roc_auc(*data), 6e-8),
+            **rapidstats_peers(lambda engine, *data: engine.roc_auc(*data)),
             "SciPy": Peer(scipy_auc, 3e-7),
         },
         required=12,

@@ -218,6 +218,7 @@ def test_each_shape_and_format(command, arguments, expected):
         ("wide.csv", "needs two models, got 3"),
         ("wide.csv --truth truth --lower-is-better", "contradicts accuracy"),
         ("wide.csv --truth truth --level 95", "level must lie"),
+        ("wide.csv --truth truth --fail-if-worse", "which model is on trial"),
         ("absent.csv", "absent.csv is not a file"),
     ],
 )

@@ -57,6 +57,8 @@ def compare(
     ] = False,
 ) -> None:
     """Is model A better than model B, on the same examples?"""
+    if fail_if_worse and options.models is None and len(options.files) != 2:
+        raise ValueError("--fail-if-worse needs --models A,B, to say which model is on trial")
     result = answers.compare(options, margin)
     if fail_if_worse and (
         not result.margin.non_inferior if result.margin else result.better == "b"

@@ -73,7 +73,7 @@ class Table:
     def _open(self, path: Path, names: list[str]) -> None:
         with path.open("rb") as file:
             start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
-        if start.startswith((b"PAR1", b"{", b"[")):
+        if re.match(rb"PAR1|\[?\s*\{", start):
             json = "read_json(?, sample_size=-1, map_inference_threshold=-1)"
             self._source = "read_parquet(?)" if start.startswith(b"PAR1") else json
             described = self._run(f"DESCRIBE FROM {self._source}").fetchall()
