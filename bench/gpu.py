@@ -42,10 +42,8 @@ def torch_bootstrap(x):
 def bootstraps(metric, data):
     import jax
 
-    run, on_card = (
-        partial(jobs.our_bootstrap, metric, resamples=jobs.RESAMPLES),
-        jax.device_put(data),
-    )
+    run = partial(jobs.our_bootstrap, metric, resamples=jobs.RESAMPLES)
+    on_card = jax.device_put(data)
     calls = {
         "JAX, jitted": partial(jax.jit(run), *on_card),
         "JAX": partial(run, *on_card),
@@ -61,7 +59,8 @@ def bootstraps(metric, data):
 def logistic_fits(n):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(n, 100))
-    y, grid = x[:, :20].sum(axis=1) + 3 * rng.normal(size=n) > 0, {"l2": np.logspace(-4, 4, 10)}
+    y = x[:, :20].sum(axis=1) + 3 * rng.normal(size=n) > 0
+    grid = {"l2": np.logspace(-4, 4, 10)}
     search = partial(
         ec.select,
         ec.learners.Logistic(),

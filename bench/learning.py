@@ -53,7 +53,8 @@ def logistic(n, features):
     x, y = datasets.make_classification(
         n, features, n_informative=features // 2, flip_y=0.05, random_state=0
     )
-    splits, penalties = ec.splits.KFold(10, repeats=10, stratify=True), np.logspace(-4, 4, 10)
+    splits = ec.splits.KFold(10, repeats=10, stratify=True)
+    penalties = np.logspace(-4, 4, 10)
     pairs = list(splits.split(x, y))
 
     def ours(backend):

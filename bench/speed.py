@@ -14,6 +14,7 @@ import resource
 import subprocess
 import sys
 import time
+from functools import partial
 from importlib.metadata import version
 from statistics import median
 
@@ -43,11 +44,14 @@ def first_and_warm(call):
 def measure_ours(job, contender):
     import evalcore  # noqa: F401  (importing is not part of a call)
 
-    data, run, device = job.data(job.n), lambda *x: job.ours(*x, resamples=RESAMPLES), None
+    data = job.data(job.n)
+    run = partial(job.ours, resamples=RESAMPLES)
+    device = None
     if contender != "NumPy":
         import jax
 
-        data, device = jax.block_until_ready(jax.device_put(data)), jax.devices()[0].device_kind
+        data = jax.block_until_ready(jax.device_put(data))
+        device = jax.devices()[0].device_kind
         run = jax.jit(run) if contender == "JAX, jitted" else run
     first, warm, answer = first_and_warm(lambda: run(*data))
     return {

@@ -85,7 +85,8 @@ def main():
     faults = []
     for (how, who), seconds in sorted(times.items(), key=lambda item: item[0][0]):
         longer = np.median(np.divide(times[how, "evalcore"], seconds)[1:]) - 1
-        first, warm = f"{seconds[0] * BATCHES:.2f} s", f"{1e6 * np.median(seconds[1:]):.0f} µs"
+        first = f"{seconds[0] * BATCHES:.2f} s"
+        warm = f"{1e6 * np.median(seconds[1:]):.0f} µs"
         print(f"| {how} | {who} | {first} | {warm} | {f'{longer:+.1%}' * (who != 'evalcore')} |")
         if longer > (0 if who == "metrax" else MOST_OVERHEAD):
             faults.append(f"FALLS SHORT: {how}: {longer:.1%} longer than with {who}")

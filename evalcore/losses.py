@@ -27,7 +27,8 @@ def _apply(
     others: tuple[Any, ...] = (),
 ) -> Array:
     door = Door(truth, prediction, others=others)
-    truth, prediction = door.array(truth, "truth"), door.array(prediction, "prediction")
+    truth = door.array(truth, "truth")
+    prediction = door.array(prediction, "prediction")
     check_shapes({"truth": truth, "prediction": prediction}, class_axis=scores)
     shape = truth.shape
     if prod(shape) == 0:

@@ -157,7 +157,8 @@ def pass_at_k(door: Door, *data: Array, k: int) -> Array:
         passed = xp.sum(outcomes, axis=1)
         samples = xp.full_like(passed, outcomes.shape[1])
     elif [x.ndim for x in data] == [1, 1]:
-        samples, passed = door.numbers(data[0], "samples"), door.numbers(data[1], "passed")
+        samples = door.numbers(data[0], "samples")
+        passed = door.numbers(data[1], "passed")
         whole = (samples == xp.round(samples)) & (passed == xp.round(passed))
         ok = whole & (passed >= 0) & (passed <= samples)
         door.require(ok, "passed must be a whole number from 0 to samples", passed)

@@ -165,7 +165,8 @@ def test_a_cautious_interval_gives_its_own_p_value():
 
 def test_swapping_the_models_mirrors_the_result():
     truth = np.arange(40) % 2
-    one, other = ec.compare("roc_auc", truth, A, B), ec.compare("roc_auc", truth, B, A)
+    one = ec.compare("roc_auc", truth, A, B)
+    other = ec.compare("roc_auc", truth, B, A)
     assert (one.difference.low, one.p_value) == pytest.approx(
         (-other.difference.high, other.p_value)
     )

@@ -12,10 +12,8 @@ import pytest
 
 import evalcore as ec
 
-SCRIPT, EXAMPLES = (
-    Path(__file__).with_name("on_several_devices.py"),
-    Path(__file__).parents[1] / "examples",
-)
+SCRIPT = Path(__file__).with_name("on_several_devices.py")
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def outputs_of(*argument_lists):

@@ -78,7 +78,8 @@ def test_t_matches_scipy(run):
 
 def test_skew_t_solves_halls_equation(run):
     result = run(ec.estimate, "mean", X)
-    t, skew = (X.mean() - float(result.high)) / stats.sem(X), stats.skew(X) / 80**0.5
+    t = (X.mean() - float(result.high)) / stats.sem(X)
+    skew = stats.skew(X) / 80**0.5
     run.close(
         t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6,
         stats.t.ppf(0.025, 79),

@@ -87,10 +87,8 @@ def test_a_bad_value_under_jit_is_noted():
 def test_arrays_on_a_device_give_the_hosts_answer(on_device, name):
     data = (TRUTH[0], A[0] > 0.5, B[0] > 0.5) if name == "macro_f1" else (TRUTH[0], A[0], B[0])
     options = {"mask": np.arange(200) % 7 > 0, "resamples": 2000}
-    found, expected = (
-        on_device(ec.compare, name, *data, **options),
-        ec.compare(name, *data, **options),
-    )
+    found = on_device(ec.compare, name, *data, **options)
+    expected = ec.compare(name, *data, **options)
     on_device.close(
         [found.a.low, found.difference.high], [expected.a.low, expected.difference.high], rtol=1e-4
     )
@@ -104,7 +102,8 @@ def test_arrays_on_a_device_give_the_hosts_answer(on_device, name):
 
 def test_float32_agrees_on_millions_of_offset_rows(rng):
     x = (1000 + rng.normal(size=3_000_000)).astype(np.float32)
-    found, expected = jax.jit(lambda x: ec.estimate("mean", x))(x), ec.estimate("mean", x)
+    found = jax.jit(lambda x: ec.estimate("mean", x))(x)
+    expected = ec.estimate("mean", x)
     np.testing.assert_allclose(
         [found.value, found.std_error], [expected.value, expected.std_error], rtol=1e-5
     )

@@ -89,10 +89,8 @@ def test_baselines():
 
 def test_an_unpruned_tree_is_scikit_learns_and_its_rules_say_the_same():
     x, y = CANCER
-    tree, expected = (
-        el.Tree().fit(0, x[::2], y[::2]),
-        DecisionTreeClassifier(criterion="entropy", random_state=0).fit(x[::2], y[::2]),
-    )
+    tree = el.Tree().fit(0, x[::2], y[::2])
+    expected = DecisionTreeClassifier(criterion="entropy", random_state=0).fit(x[::2], y[::2])
     assert tree.size == expected.tree_.node_count
     assert np.array_equal(tree.predict(x), expected.predict(x))
     assert np.array_equal(tree.rules.predict(x), expected.predict(x))
@@ -111,7 +109,8 @@ def test_reduced_error_pruning_finds_the_best_subtree_for_its_held_out_rows(rng)
     x, y = noisy_rule(rng)
     pruned = el.Tree(prune="reduced_error").fit(0, x, y)
     held = Holdout(1 / 3, stratify=True).plan(900, y).test(0)
-    tree, reaches = pruned.grown.tree_, pruned.grown.decision_path(x[held]).toarray().T == 1
+    tree = pruned.grown.tree_
+    reaches = pruned.grown.decision_path(x[held]).toarray().T == 1
 
     def fewest_errors(node):
         own = np.sum(y[held][reaches[node]] != pruned.classes_[tree.value[node].argmax()])

@@ -35,10 +35,8 @@ def test_paired_t_planning_matches_statsmodels(ours, theirs):
 @pytest.mark.parametrize(("n", "difference"), [(1000, 0.03), (150, -0.06)])
 def test_mcnemar_power_matches_the_sum_over_all_tables(n, difference):
     a, b = np.mgrid[:151, :151]
-    counts, shares = (
-        np.stack([a, b, n - a - b], axis=-1),
-        [0.05 + difference / 2, 0.05 - difference / 2, 0.9],
-    )
+    counts = np.stack([a, b, n - a - b], axis=-1)
+    shares = [0.05 + difference / 2, 0.05 - difference / 2, 0.9]
     fewer = np.minimum(a, b)
     mid_p = 2 * stats.binom.cdf(fewer, a + b, 0.5) - stats.binom.pmf(fewer, a + b, 0.5)
     expected = np.sum(stats.multinomial.pmf(counts, n, shares)[mid_p < 0.05])

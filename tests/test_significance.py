@@ -13,7 +13,9 @@ from evalcore import exact, significance
 from evalcore.exact import rank_sum
 
 RNG = np.random.default_rng(0)
-A, B, C = RNG.normal(size=25), RNG.normal(0.5, 2, size=25), RNG.normal(0.4, 3, size=11)
+A = RNG.normal(size=25)
+B = RNG.normal(0.5, 2, size=25)
+C = RNG.normal(0.4, 3, size=11)
 SIDES = pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
 
 
@@ -80,7 +82,8 @@ def test_a_sampled_p_value_is_never_zero(run):
 
 
 def tails(null, observed, alternative):
-    less, greater = np.mean(null <= observed + 1e-9), np.mean(null >= observed - 1e-9)
+    less = np.mean(null <= observed + 1e-9)
+    greater = np.mean(null >= observed - 1e-9)
     return {"less": less, "greater": greater}.get(alternative, min(1, 2 * min(less, greater)))
 
 
@@ -164,7 +167,8 @@ def test_fisher_on_the_tea_tasting_table():
 
 
 def test_mcnemar_variants_match_fagerland_2013():
-    a, b = np.repeat([1, 1, 0, 0], [1, 1, 7, 12]), np.repeat([1, 0, 1, 0], [1, 1, 7, 12])
+    a = np.repeat([1, 1, 0, 0], [1, 1, 7, 12])
+    b = np.repeat([1, 0, 1, 0], [1, 1, 7, 12])
     found = [exact.mcnemar(a, b, method=method).p_value for method in ("exact", "mid-p", "chi2")]
     chi2 = contingency_tables.mcnemar([[1, 1], [7, 12]], exact=False, correction=False).pvalue
     assert found == pytest.approx([18 / 256, 10 / 256, chi2])
@@ -188,10 +192,8 @@ def test_cochran_q_matches_statsmodels(run, rng):
 
 def test_friedman_matches_scipy(rng):
     scores = rng.integers(5, size=(12, 4))
-    result, expected = (
-        significance.friedman_test(scores, method="chi2"),
-        stats.friedmanchisquare(*scores.T),
-    )
+    result = significance.friedman_test(scores, method="chi2")
+    expected = stats.friedmanchisquare(*scores.T)
     assert (result.statistic, result.p_value) == pytest.approx(tuple(expected))
 
 
@@ -241,7 +243,8 @@ def test_wmt17_by_approximate_randomisation(real_data):
         (path,) = (real_data / "wmt17_en_de").glob(f"*.{name}.*")
         return path.read_text(encoding="utf-8").rstrip("\n").split("\n")
 
-    scorer, reference = BLEU(tokenize="none", effective_order=True), lines("reference")
+    scorer = BLEU(tokenize="none", effective_order=True)
+    reference = lines("reference")
 
     def statistics(name):
         scores = (
@@ -249,10 +252,8 @@ def test_wmt17_by_approximate_randomisation(real_data):
         )
         return [[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores]
 
-    metric, baseline = (
-        ec.metrics.from_sums(bleu, higher_is_better=True, vectorized=True),
-        statistics("LIUM-NMT"),
-    )
+    metric = ec.metrics.from_sums(bleu, higher_is_better=True, vectorized=True)
+    baseline = statistics("LIUM-NMT")
     assert metric(baseline) == pytest.approx(
         scorer.corpus_score(lines("LIUM-NMT"), [reference]).score
     )

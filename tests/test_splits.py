@@ -30,7 +30,8 @@ def pairs(splitter, *data):
 @pytest.mark.parametrize("splitter", SPLITTERS, ids=lambda x: type(x).__name__)
 @pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
 def test_no_row_or_group_is_on_both_sides(splitter, groups):
-    unit, found = np.arange(100) if groups is None else groups, pairs(splitter, X, Y, groups)
+    unit = np.arange(100) if groups is None else groups
+    found = pairs(splitter, X, Y, groups)
     assert len(found) == splitter.get_n_splits(X, Y, groups)
     assert all(not {*unit[train]} & {*unit[test]} for train, test in found)
     assert np.array_equal(

@@ -94,10 +94,8 @@ def test_two_streams_compare_as_pairs(name):
 def test_results_can_be_had_inside_jit(name):
     metric, *shared, a, b = CASES[name]
     states = [scanned(metric, *shared, x) for x in (a, b)]
-    found, expected = (
-        jax.jit(lambda *x: stream.compare(*x, resamples=99))(*states),
-        stream.compare(*states, resamples=99),
-    )
+    found = jax.jit(lambda *x: stream.compare(*x, resamples=99))(*states)
+    expected = stream.compare(*states, resamples=99)
     np.testing.assert_allclose(
         [found.a.low, found.difference.high], [expected.a.low, expected.difference.high], rtol=1e-3
     )
@@ -121,10 +119,8 @@ def test_several_metrics_under_vmap_compile_once_with_no_callback():
 
 
 def test_a_sequence_of_tokens_is_the_unit(backend, rng):
-    losses, mask = (
-        rng.exponential(size=(90, 1)) + rng.random((90, 20)),
-        np.arange(20) < rng.integers(1, 21, (90, 1)),
-    )
+    losses = rng.exponential(size=(90, 1)) + rng.random((90, 20))
+    mask = np.arange(20) < rng.integers(1, 21, (90, 1))
     state = stream.update(
         stream.init("perplexity", backend=backend), np.where(mask, losses, np.nan), mask=mask
     )

@@ -87,10 +87,8 @@ def test_a_class_missing_from_training_gets_no_probability():
 
 @pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, pl.DataFrame, sparse.coo_array])
 def test_any_estimator_takes_any_table_and_the_metric_picks_its_method(container):
-    model, y = (
-        make_pipeline(StandardScaler(with_mean=False), LinearSVC()),
-        pd.Series(Y, index=range(500, 650)),
-    )
+    model = make_pipeline(StandardScaler(with_mean=False), LinearSVC())
+    y = pd.Series(Y, index=range(500, 650))
     expected = model_selection.cross_validate(model, X, Y, cv=FOLDS, scoring=["f1", "roc_auc"])
     result = ec.cross_validate(model, container(X), y, metric=["f1", "roc_auc"], splits=FOLDS)
     np.testing.assert_allclose(
@@ -176,7 +174,8 @@ def test_no_test_row_reaches_a_fit(name, backend):
 
 
 def test_equinox_maps_over_folds_seeds_and_settings():
-    learner, words = EquinoxLearner(mlp, optax.adamw, epochs=10), np.array(["no", "yes"])[Y]
+    learner = EquinoxLearner(mlp, optax.adamw, epochs=10)
+    words = np.array(["no", "yes"])[Y]
     grid = {"learning_rate": [1e-6, 0.03], "weight_decay": [0.01], "width": [4, 16]}
     result = ec.select(learner, grid, X, words, metric="accuracy", splits=KFold(3), seeds=2)
     assert result.scores.shape == (4, 6)

@@ -64,7 +64,10 @@ def _accuracy(model, x, y):
 def rejections(depth, signals, repeats):
     from mlxtend import evaluate
 
-    rng, a, b, found = np.random.default_rng(1), OnHalf(depth, 0), OnHalf(depth, 1), []
+    rng = np.random.default_rng(1)
+    a = OnHalf(depth, 0)
+    b = OnHalf(depth, 1)
+    found = []
     for seed in range(repeats):
         x, y = draw(rng, N, *signals)
         row = [
@@ -146,10 +149,8 @@ def main(repeats=400):
     )
     print("|---|---|--:|---|--:|--:|--:|--:|")
     for (kind, signal), null, covered in zip(cases, nulls, covers, strict=True):
-        labels, rates = (
-            "signal" if signal else "noise",
-            " | ".join(f"{x:.1%}" for x in null.result()),
-        )
+        labels = "signal" if signal else "noise"
+        rates = " | ".join(f"{x:.1%}" for x in null.result())
         print(f"| {kind} | {labels} | {covered.result():.1%} | false alarms | {rates} |")
         faults += [f"{kind} on {labels}: false alarms"] * bool(null.result()[0] > MOST_FALSE_ALARMS)
         faults += [f"{kind} on {labels}: coverage"] * bool(covered.result() < LEAST_COVERAGE)

@@ -38,7 +38,8 @@ def labels(classes, accuracy, shares="even"):
 @cache
 def scores(prevalence, auc, spread=1.0):
     rng = np.random.default_rng(1)
-    truth, shift = rng.random(SIZE) < prevalence, ndtri(auc) * (1 + spread**2) ** 0.5
+    truth = rng.random(SIZE) < prevalence
+    shift = ndtri(auc) * (1 + spread**2) ** 0.5
     a, b = (noise * np.where(truth, spread, 1) for noise in _latents(rng, SIZE))
     return truth, a + shift * truth, b + 0.85 * shift * truth
 

@@ -52,10 +52,8 @@ class Scenario:
 
     @property
     def label(self):
-        question, size = (
-            self.question + " of equals" * self.is_null,
-            f", n = {self.n}" * bool(self.n),
-        )
+        question = self.question + " of equals" * self.is_null
+        size = f", n = {self.n}" * bool(self.n)
         return f"{self.family}: {question}, {self.name}, {self.setting}{size}"
 
     @cached_property
@@ -90,7 +88,8 @@ class Scenario:
             at = rng.integers(3000, size=self.groups)[unit], rng.integers(100, size=len(unit))
             *shared, a, b = (x[at] for x in arrays)
         else:
-            unit, rows = np.arange(self.n), rng.integers(arrays[0].shape[-1], size=self.n)
+            unit = np.arange(self.n)
+            rows = rng.integers(arrays[0].shape[-1], size=self.n)
             *shared, a, b = (
                 x[..., rows] if x.ndim == 1 else self._runs(rng, x, rows) for x in arrays
             )
@@ -138,7 +137,8 @@ def _classification():
     binary = list(product(("f1", "mcc", "balanced_accuracy"), ((0.8, "even"), (0.995, "5%"))))
     binary += product(("f1", "precision", "mcc", "kappa", "balanced_accuracy"), [(0.9, "5%")])
     for metric, (accuracy, shares) in binary:
-        population, setting = partial(pop.labels, 2, accuracy, shares), f"{accuracy}, {shares}"
+        population = partial(pop.labels, 2, accuracy, shares)
+        setting = f"{accuracy}, {shares}"
         yield from _asked("2×2 metrics", setting, metric, population, SIZES[:3])
     hard = (3, 0.8, "zipf"), (100, 0.7, "zipf")
     others = (10, 0.95, "even"), (10, 0.8, "zipf"), (100, 0.7, "even"), (100, 0.995, "even")
@@ -222,10 +222,8 @@ def _dependent():
             "Groups", setting, metric, population, (0,), groups=count, lopsided=lopsided
         )
     for (accuracy, luck), seeds in product(((0.8, 0.1), (0.8, 0.0), (0.98, 0.1)), (3, 5, 10)):
-        setting, population = (
-            f"{accuracy}, luck {luck}, {seeds} seeds",
-            partial(pop.seeded, accuracy, luck),
-        )
+        setting = f"{accuracy}, luck {luck}, {seeds} seeds"
+        population = partial(pop.seeded, accuracy, luck)
         yield from _asked("Seeds", setting, "mean", population, (100, 3000), seeds=seeds)
 
 

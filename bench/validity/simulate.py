@@ -49,7 +49,8 @@ def _answer(scenario, data, options, seed):
 
 def _rates(answers, truth, scenario, ours=None):
     low, high, p_value = np.array(answers, dtype=float).T
-    slack, tested = 1e-12, scenario.question != "estimate" and not np.isnan(p_value).all()
+    slack = 1e-12
+    tested = scenario.question != "estimate" and not np.isnan(p_value).all()
     coverage = np.mean((low - slack <= truth) & (truth <= high + slack))
     rejections = np.mean(p_value < 0.05 if tested else (low > 0) | (high < 0))
     known = np.isfinite(high - low)

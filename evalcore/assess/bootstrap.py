@@ -76,10 +76,8 @@ class Bootstrap(Result, Record):
         def column(x: Array, width: int = 1) -> Array:
             return xp.reshape(door.home.asarray(x), (-1, width))
 
-        centred, bounds = (
-            door.fetch(column(self.centred, self.resamples + 1)),
-            door.fetch(column(self.bounds, 2)),
-        )
+        centred = door.fetch(column(self.centred, self.resamples + 1))
+        bounds = door.fetch(column(self.bounds, 2))
         draws = Draws(
             origin=door.fetch(column(self.origin)),
             centred=centred[:, :1],
@@ -156,7 +154,8 @@ def bootstrap(
     ((10000,), 'bca')
     """
     check_choice(scheme, "scheme", ("efron", "poisson", "bayesian"))
-    definition, keywords = metrics.get(metric), Keywords(mask, weights, groups, strata, over)
+    definition = metrics.get(metric)
+    keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, (*keywords, rng), backend_for(backend, mesh))
     study = Study(
         door, definition.rows(door, data, keywords), resamples, rng, scheme, independent, mesh

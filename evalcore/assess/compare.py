@@ -63,11 +63,9 @@ def compare(
       difference  0.100 (95% CI 0.055 to 0.174; tango)
     A is better than B (p = 0.000977, mcnemar_mid_p).
     """
-    wanted, interval, definition = (
-        Wanted(level, alternative),
-        interval_named(method, runs),
-        metrics.get(metric),
-    )
+    wanted = Wanted(level, alternative)
+    interval = interval_named(method, runs)
+    definition = metrics.get(metric)
     check_choice(test, "test", (None,) if runs else (None, *TESTS))
     direction = direction_of(definition, higher_is_better, margin)
     keywords = Keywords(mask, weights, groups, strata, over)
@@ -99,7 +97,8 @@ def compare_evidence(
     fit = interval(evidence).held(evidence.value, evidence.range)
     sides = [replace(evidence.side(i), tails=tail_grid(door, two_sided)[:1]) for i in (0, 1)]
     a, b = (finish(side, each(side), two_sided) for side in sides)
-    estimates, tested = (a, b, finish(evidence, fit, wanted)), test(evidence, wanted.alternative)
+    estimates = (a, b, finish(evidence, fit, wanted))
+    tested = test(evidence, wanted.alternative)
     result = conclude(estimates, fit, evidence.tails, tested, wanted, direction, margin)
     return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))
 

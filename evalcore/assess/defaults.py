@@ -1,6 +1,6 @@
 """The interval that each kind of metric gets when the user names none.
 
-`bench/validity.py` measures these choices, and `docs/methods.md` gives the reasons.
+`bench/validity` measures these choices, and `docs/methods.md` gives the reasons.
 """
 
 from dataclasses import replace
@@ -100,11 +100,9 @@ def _korn_graubard(evidence: Evidence) -> Fit:
 
 def _jackknife_wilson(evidence: Evidence) -> Fit:
     """Wilson's interval around the bias-corrected value, for the n that the jackknife implies."""
-    value, error, z = (
-        evidence.value,
-        evidence.std_error,
-        critical(evidence.tails, evidence.study.df),
-    )
+    value = evidence.value
+    error = evidence.std_error
+    z = critical(evidence.tails, evidence.study.df)
     centre = value - evidence.influence.bias[:, None]
     ends = proportions.scaled_score_ends(value, centre, error, evidence.step, evidence.bounds, z)
     return fitted(ends, error, Method.JACKKNIFE_WILSON)
@@ -122,7 +120,10 @@ def _skew_t(evidence: Evidence) -> Fit:
 
 
 def _of_auc(evidence: Evidence) -> Fit:
-    xp, area, error, tails = evidence.xp, evidence.value, evidence.std_error, evidence.tails
+    xp = evidence.xp
+    area = evidence.value
+    error = evidence.std_error
+    tails = evidence.tails
     negatives, positives = xp.unstack(xp.sum(xp.reshape(evidence.total, (2, -1)), axis=1))
     step = evidence.step
 

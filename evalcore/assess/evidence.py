@@ -128,7 +128,9 @@ class Evidence:
     combine: Contrast = field(default_factory=Contrast)
 
     def __post_init__(self) -> None:
-        self.xp, self.metric, self.design = self.study.door.xp, self.study.metric, self.study.design
+        self.xp = self.study.door.xp
+        self.metric = self.study.metric
+        self.design = self.study.design
         self.paired, self.model = bool(self.combine.minus), self.combine.plus[0]
         self.models = (*self.combine.plus, *self.combine.minus)
         low, high = self.metric.bounds

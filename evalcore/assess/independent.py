@@ -60,11 +60,9 @@ def compare_independent(
     >>> compare_independent("mean", [1] * 90 + [0] * 10, [1] * 150 + [0] * 50).test
     'chi2'
     """
-    wanted, interval, definition = (
-        Wanted(level, alternative),
-        interval_named(method),
-        metrics.get(metric),
-    )
+    wanted = Wanted(level, alternative)
+    interval = interval_named(method)
+    definition = metrics.get(metric)
     check_choice(test, "test", (None, *TESTS))
     direction = direction_of(definition, higher_is_better, margin)
     options = {"mask": mask, "weights": weights, "groups": groups, "strata": strata}
@@ -73,7 +71,9 @@ def compare_independent(
             raise TypeError(f"{name} must be a tuple of two: one for a and one for b")
     data = [x if isinstance(x, tuple) and hasattr(x[0], "__len__") else (x,) for x in (a, b)]
     door = definition.door((*data[0], *data[1]), (*mask, *weights, *groups, *strata, rng), backend)
-    tails, two_sided, sides = tail_grid(door, wanted), Wanted(level, "two-sided"), []
+    tails = tail_grid(door, wanted)
+    two_sided = Wanted(level, "two-sided")
+    sides = []
     for i, arrays in enumerate(data):
         rows = definition.rows(door, arrays, Keywords(mask[i], weights[i], groups[i], strata[i]))
         sides.append(Evidence(Study(door, rows, resamples, rng), tails))
@@ -92,7 +92,8 @@ def compare_independent(
     own = [replace(side, tails=tail_grid(door, two_sided)[:1]) for side in sides]
     first, second = (finish(side, interval(side), two_sided) for side in own)
     (low_a, high_a), (low_b, high_b) = sides[0].range, sides[1].range
-    name, bounds = f"difference in {definition.name}", (low_a - high_b, high_a - low_b)
+    name = f"difference in {definition.name}"
+    bounds = (low_a - high_b, high_a - low_b)
     gap = wanted.estimate(fit, pair.gap, first.n + second.n, name, bounds, ())
     result = conclude((first, second, gap), fit, tails, tested, wanted, direction, margin)
     return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))

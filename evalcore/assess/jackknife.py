@@ -57,7 +57,8 @@ def jackknife(
     >>> jackknife("mean", [1.0, 2.0, 6.0]).replicates
     array([4. , 3.5, 1.5])
     """
-    definition, keywords = metrics.get(metric), Keywords(mask, weights, groups, strata, over)
+    definition = metrics.get(metric)
+    keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, keywords, backend)
     rows = definition.rows(door, data, keywords)
     sample, xp = definition.tabulated(door, rows, most_cells=0), door.xp

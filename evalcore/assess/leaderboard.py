@@ -63,11 +63,9 @@ def leaderboard(
     >>> leaderboard("mean", right, higher_is_better=True).best_set
     ['tuned', 'new']
     """
-    wanted, interval, definition = (
-        Wanted(level, "two-sided"),
-        interval_named(method),
-        metrics.get(metric),
-    )
+    wanted = Wanted(level, "two-sided")
+    interval = interval_named(method)
+    definition = metrics.get(metric)
     direction = direction_of(definition, higher_is_better, None)
     if direction is None:
         raise ValueError(f"{definition.name} has no direction; pass higher_is_better=")
@@ -113,13 +111,16 @@ def rank_across(
     from scipy.stats import studentized_range
 
     check_choice(test, "test", ("wilcoxon_holm", "nemenyi"))
-    alpha, door, named = 2 * tail_of(level, "two-sided"), samples.host_door(), _named(scores)
+    alpha = 2 * tail_of(level, "two-sided")
+    door = samples.host_door()
+    named = _named(scores)
     columns = {name: samples.vector(door, x, repr(name), 2) for name, x in named.items()}
     check_shapes(columns)
     table = np.column_stack(list(columns.values()))
     (n, k), overall = table.shape, friedman_test(table)
     mean_ranks = ranks_by_row(door, -table if higher_is_better else table).mean(axis=0)
-    order, scale = np.argsort(mean_ranks, kind="stable"), np.sqrt(k * (k + 1) / (12 * n))
+    order = np.argsort(mean_ranks, kind="stable")
+    scale = np.sqrt(k * (k + 1) / (12 * n))
     first, second = np.triu_indices(k, 1)
     if test == "nemenyi":
         gaps = np.abs(mean_ranks[order][first] - mean_ranks[order][second])

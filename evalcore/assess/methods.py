@@ -165,10 +165,12 @@ def _checked_tango(evidence: Evidence) -> Fit:
 def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
     """Combine each model's `interval`, with `slack` more variance than the rows show."""
     xp, a, b = evidence.xp, evidence.side(0), evidence.side(1)
-    ends_a, ends_b = (interval(side).held(side.value, side.bounds).ends for side in (a, b))
+    ends_a, ends_b = (tuple(clip(end, *x.bounds) for end in interval(x).ends) for x in (a, b))
+    # The second tail is nearly a half, so it gives each interval's centre, with any bias removed.
+    centre_a, centre_b = ((low[:, 1:2] + high[:, 1:2]) / 2 for low, high in (ends_a, ends_b))
     covariance = (a.std_error**2 + b.std_error**2 - evidence.std_error**2) / 2
     scale = xp.sqrt((a.std_error**2 + slack / 2) * (b.std_error**2 + slack / 2))
-    ends = moments.mover(a.value, ends_a, b.value, ends_b, ratio(covariance, scale, 0.0))
+    ends = moments.mover(centre_a, ends_a, centre_b, ends_b, ratio(covariance, scale, 0.0))
     return fitted(ends, evidence.std_error, Method.MOVER)
 
 

@@ -25,7 +25,9 @@ def encode_runs(
     metric: Metric, door: Door, data: Sequence[Any], sides: Sequence[str], keywords: Keywords
 ) -> tuple[Rows, Contrast]:
     """Every run as a model of its own, and the mean of A's runs, less that of B's."""
-    shared, models, spans = split_models(metric, data, len(sides)), dict[str, Array](), []
+    shared = split_models(metric, data, len(sides))
+    models = dict[str, Array]()
+    spans = []
     for side, given in zip(sides, data[len(shared) :], strict=True):
         runs = door.array(given, f"the runs {side}".strip())
         if runs.ndim < 2 or runs.shape[0] < 2:
@@ -38,7 +40,10 @@ def encode_runs(
 
 def over_runs(evidence: Evidence) -> Fit:
     """The interval for a mean over runs, or for the difference of two such means."""
-    xp, value, tails, (low, high) = evidence.xp, evidence.value, evidence.tails, evidence.range
+    xp = evidence.xp
+    value = evidence.value
+    tails = evidence.tails
+    low, high = evidence.range
     error, df = error_and_df(evidence)
 
     def student() -> Fit:
@@ -69,7 +74,8 @@ def error_and_df(evidence: Evidence) -> tuple[Array, Array]:
         examples = spread_of(evidence.replicates)[:, None]
     seeds, noises = [], []
     for runs in filter(None, (evidence.combine.plus, evidence.combine.minus)):
-        span, scale = slice(runs.start, runs.stop), (len(runs) * (len(runs) - 1)) ** 0.5
+        span = slice(runs.start, runs.stop)
+        scale = (len(runs) * (len(runs) - 1)) ** 0.5
         values, pulls = study.sample.value[span], study.influence.values[span, :]
         seeds.append((_norm(values - xp.mean(values)) / scale, len(runs) - 1))
         own = Dense(pulls - xp.mean(pulls, axis=0)).spread(study.influence.copies)

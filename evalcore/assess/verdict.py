@@ -15,11 +15,11 @@ from evalcore.results import Comparison, Estimate, Margin
 from evalcore.results.codes import Note
 from evalcore.tails import Outcome
 
-GRID = np.array([NormalDist().cdf(-z) for z in np.linspace(0.01, 6, 31)])
+GRID = np.array([NormalDist().cdf(-z) for z in np.linspace(1e-4, 6, 31)])
 
 
 def tail_grid(door: Door, wanted: Wanted) -> Array:
-    """The wanted tail, then enough others to read a p-value off the interval's ends."""
+    """The wanted tail, then others from a half down, to read a p-value off the interval's ends."""
     tail = tail_of(*wanted)
     return door.home.asarray(np.concatenate([[tail], np.sort(np.append(GRID, tail))[::-1]]))
 
@@ -112,10 +112,8 @@ def _within(
     size: float,
 ) -> Margin:
     above, below = p_from_interval(fit, tails, wanted, -size, size)
-    above, below = (
-        _agreeing(above, gap.low > -size, wanted),
-        _agreeing(below, gap.high < size, wanted),
-    )
+    above = _agreeing(above, gap.low > -size, wanted)
+    below = _agreeing(below, gap.high < size, wanted)
     return Margin(
         p_non_inferior=above if higher_is_better else below,
         p_equivalent=namespace(tails).maximum(above, below),

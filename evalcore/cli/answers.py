@@ -28,10 +28,8 @@ def load(options: Options) -> Data:
         paths, notes = [path for path, _ in files], []
         if all(map(harness.is_log, paths)):
             sources, metric, note = harness.read_logs(paths, selection, options.filter)
-            metric, notes = (
-                metric_named(options.metric, sources[0]) if options.metric else metric,
-                [note],
-            )
+            metric = metric_named(options.metric, sources[0]) if options.metric else metric
+            notes = [note]
         else:
             sources = read_tables(files, selection)
             metric = metric_named(options.metric, sources[0])
@@ -63,10 +61,8 @@ def _report(options: Options, data: Data, ask: Callable[..., Any]) -> Any:
         "rng": options.seed,
         "backend": options.backend,
     }
-    overall, count = (
-        ask(data, groups=data.groups, level=options.level, **settings),
-        len(data.slices),
-    )
+    overall = ask(data, groups=data.groups, level=options.level, **settings)
+    count = len(data.slices)
     slices = {}
     for name, rows in data.slices.items():
         part, level = data.only(rows), 1 - (1 - options.level) / count

@@ -24,7 +24,8 @@ WORSE = 1
 
 def with_shared_options(command: Callable[..., None]) -> None:
     """Register `command(options, ...)` with each field of `Options` as an option of its own."""
-    shared, (_, *own) = signature(Options).parameters, signature(command).parameters.values()
+    shared = signature(Options).parameters
+    _, *own = signature(command).parameters.values()
 
     def run(**given: Any) -> None:
         command(Options(**{name: given.pop(name) for name in shared}), **given)

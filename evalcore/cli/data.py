@@ -106,7 +106,8 @@ def _judged(
         return arrays
 
     arrays = _once_each(convert, labelled)
-    truth, judged = arrays[: len(truths)], arrays[len(truths) :] or _once_each(_numbers, own)
+    truth = arrays[: len(truths)]
+    judged = arrays[len(truths) :] or _once_each(_numbers, own)
     if confident:  # is the model as often right as it says?
         return (
             OF_CONFIDENCE,

@@ -55,7 +55,8 @@ def is_log(path: Path) -> bool:
 
 def _records(path: Path) -> list[dict[str, Any]]:
     check_size(path, str(path))
-    task, records = match[1] if (match := FILE_NAME.fullmatch(path.name)) else "", []
+    task = match[1] if (match := FILE_NAME.fullmatch(path.name)) else ""
+    records = []
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             try:
@@ -144,10 +145,8 @@ def read_logs(paths: list[Path], selection: Selection, wanted_filter: str | None
     everything = [record for _, records in runs.values() for record in records]
     if not all(records for _, records in runs.values()):
         raise ValueError("a log has no samples")
-    filters, key = (
-        _filter_of_each_task(everything, wanted_filter),
-        _score_key(everything, selection.roles.get("score")),
-    )
+    filters = _filter_of_each_task(everything, wanted_filter)
+    key = _score_key(everything, selection.roles.get("score"))
     hashed, sources = all("doc_hash" in record for record in everything), []
     for name, (run, records) in runs.items():
         records = [record for record in records if record["filter"] == filters[record["task"]]]

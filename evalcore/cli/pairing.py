@@ -80,7 +80,8 @@ def _unmatched(sources: list[Source], last: Array) -> ValueError:
     lacking = int(np.argmax((last < 0).any(axis=1)))
     example = int(np.argmax(last[lacking] < 0))
     holder = int(np.argmax(last[:, example]))
-    row, hint = last[holder, example], "pass --missing intersect to use the ids that all have"
+    row = last[holder, example]
+    hint = "pass --missing intersect to use the ids that all have"
     return ValueError(
         f"{_place(sources[lacking], 'id')} lacks "
         f"{np.count_nonzero(last[lacking] < 0):,} of {last.shape[1]:,} ids, "

@@ -116,7 +116,8 @@ def _of_wide(table: Table, selection: Selection) -> list[Source]:
     if not models:
         raise ValueError(f"{table.label} has no column left for a model")
     columns = table.read([*selection.roles.values(), *models])
-    shared, own = dict(zip(selection.roles, columns, strict=False)), columns[len(selection.roles) :]
+    shared = dict(zip(selection.roles, columns, strict=False))
+    own = columns[len(selection.roles) :]
     for column in () if selection.models else own:
         if _looks_like_an_id(column):
             raise ValueError(

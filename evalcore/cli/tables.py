@@ -139,7 +139,8 @@ class Table:
 
     def _as_sampled(self, wanted: list[int]) -> dict[int, Cells]:
         """In one pass, if the first rows show every word, and which numbers are whole."""
-        numeric, execute = [i for i in wanted if self._numeric[i]], self._database.execute
+        numeric = [i for i in wanted if self._numeric[i]]
+        execute = self._database.execute
         source, parameters = self._from(numeric, clean=True)
         sample = f"SELECT {self._select(wanted, numeric)} FROM {source} LIMIT {SAMPLE_ROWS}"
         self._run(f"CREATE OR REPLACE TABLE cells AS {sample}", *parameters)
@@ -182,7 +183,8 @@ class Table:
         ]
 
     def _as_text(self, wanted: list[int]) -> dict[int, Cells]:
-        (source, parameters), kept = self._from([], clean=False), self._select(wanted, [])
+        source, parameters = self._from([], clean=False)
+        kept = self._select(wanted, [])
         if self._layout is None:
             self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {kept} FROM {source}")
         else:

@@ -35,7 +35,8 @@ def mann_whitney(a: Any, b: Any, *, alternative: Alternative = "two-sided") -> S
     std = float(np.std(ranks, ddof=1)) / 2 * (m * n / (m + n)) ** 0.5
     p_value, exact = rank_p_value(wins - m * n / 2, std, alternative, exact_tail)
     method = Method.MANN_WHITNEY_EXACT if exact else Method.MANN_WHITNEY_NORMAL
-    effect, notes = ("probability of superiority", wins / (m * n)), 0 if exact else Note.APPROXIMATE
+    effect = ("probability of superiority", wins / (m * n))
+    notes = 0 if exact else Note.APPROXIMATE
     return significance(door, method, wins, p_value, effect, alternative, notes=notes)
 
 

@@ -73,7 +73,8 @@ def modified_wilson(successes: Array, n: Array, tail: Array) -> Ends:
         bound = backend.gamma_quantile(clip(x, 1.0, 3.0), xp.minimum(2 * tail, 0.5)) / n
         return xp.where(few, bound, 1.0)
 
-    (low, high), (floor, ceiling) = wilson(successes, n, tail), _mirrored(poisson, successes, n)
+    low, high = wilson(successes, n, tail)
+    floor, ceiling = _mirrored(poisson, successes, n)
     return xp.minimum(low, floor), xp.maximum(high, ceiling)
 
 

@@ -39,7 +39,8 @@ class Problem(Record):
 
     def gradient(self, theta: Array, weights: Array, penalty: Array) -> Array:
         backend = backend_of(theta)
-        xp, residuals = backend.xp, (self.means(theta) - self.targets) * weights[:, None, :]
+        xp = backend.xp
+        residuals = (self.means(theta) - self.targets) * weights[:, None, :]
         flat = backend.matmul(xp.reshape(residuals, (-1, weights.shape[1])), self.features.T)
         return xp.reshape(flat, theta.shape) + backend.matmul(theta, penalty)
 
@@ -122,11 +123,9 @@ def descend(
         return xp.all(xp.abs(state.gradient) <= limit, axis=(1, 2), keepdims=True)
 
     def direction(state: State) -> Array:
-        pairs, q, shares = (
-            list(zip(xp.unstack(state.steps), xp.unstack(state.turns), strict=True)),
-            state.gradient,
-            [],
-        )
+        pairs = list(zip(xp.unstack(state.steps), xp.unstack(state.turns), strict=True))
+        q = state.gradient
+        shares = []
         for step, turn in pairs[:memory]:
             shares.append(ratio(_dot(step, q), _dot(step, turn), 0.0))
             q = q - shares[-1] * turn

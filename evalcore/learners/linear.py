@@ -41,7 +41,8 @@ class LinearModel(Record):
 
     def decision_function(self, x: Any) -> Array:
         door = Door(x, self.coefficients)
-        coefficients, intercept = door.fetch(self.coefficients), door.fetch(self.intercept)
+        coefficients = door.fetch(self.coefficients)
+        intercept = door.fetch(self.intercept)
         z = door.home.matmul(feature_matrix(door, x), coefficients.T) + intercept
         return door.whole(z[:, 0] if z.shape[1] == 1 else z)
 
@@ -121,7 +122,8 @@ class Linear:
             mean, square = (
                 backend.matmul(weights, y)[:, None, None] / total for y in (targets, targets**2)
             )
-            spread, size = xp.sqrt(xp.maximum(square - mean**2, 0.0)), xp.sqrt(square)
+            spread = xp.sqrt(xp.maximum(square - mean**2, 0.0))
+            size = xp.sqrt(square)
         rounding = 16 * epsilon(weights) * size * xp.sqrt(total)
         return problem.noise(weights, penalty) * (
             (self.tolerance or default) * spread * firmness + rounding

@@ -31,12 +31,10 @@ class Grid(Record):
 
 def _solve(grid: Grid) -> Array:
     """Of shape (penalties, splits, coefficients), with NaN for a fit that did not converge."""
-    problem, plan, learner, backend = (
-        grid.problem,
-        grid.plan,
-        grid.learner,
-        backend_of(grid.penalties),
-    )
+    problem = grid.problem
+    plan = grid.plan
+    learner = grid.learner
+    backend = backend_of(grid.penalties)
     xp, size = backend.xp, problem.targets.shape[0] * plan.n
     blocks, batch = split_evenly(
         len(plan),
@@ -44,7 +42,8 @@ def _solve(grid: Grid) -> Array:
     )
 
     def of_penalty(index: Array) -> Array:
-        penalty, everything = problem.penalty(grid.penalties[index]), xp.ones((1, plan.n))
+        penalty = problem.penalty(grid.penalties[index])
+        everything = xp.ones((1, plan.n))
         rough = problem.noise(everything, penalty) * 0.1
         centre, _ = newton(problem, everything, penalty, rough, learner.max_iterations)
 

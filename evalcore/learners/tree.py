@@ -138,10 +138,8 @@ class Tree:
             raise ValueError(
                 f"feature_names has {len(names)} names for {grown.n_features_in_} features"
             )
-        used, binary = (
-            np.unique(grown.tree_.feature[grown.tree_.feature >= 0]),
-            np.zeros(grown.n_features_in_, bool),
-        )
+        used = np.unique(grown.tree_.feature[grown.tree_.feature >= 0])
+        binary = np.zeros(grown.n_features_in_, bool)
         binary[used] = np.isin(columns_of(x, used), (0, 1)).all(axis=0)
         return TreeModel(grown, grown.tree_.children_left < 0, classes, names, binary)
 

@@ -146,7 +146,8 @@ class Confusion(Metric):
                 door, options["classes"], truth=shared[0], **dict(zip(names, models, strict=True))
             )
         else:
-            truth, predicted = as_integer(pairs[0][0]), [as_integer(p[1]) for p in pairs if p]
+            truth = as_integer(pairs[0][0])
+            predicted = [as_integer(p[1]) for p in pairs if p]
             classes = max(model.shape[1] if model.ndim == 2 else 2 for model in models)
         if not isinstance(self.of_counts, Averaged):
             door.require_overall(

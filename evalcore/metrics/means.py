@@ -121,7 +121,8 @@ class Mean(Metric):
         return self.link.apply(clip(context + mean, *self.link.domain))
 
     def rebased(self, table: Dense, change: Array) -> Dense:
-        xp, (values, counted) = namespace(change), namespace(change).unstack(table.values)
+        xp = namespace(change)
+        values, counted = namespace(change).unstack(table.values)
         return Dense(xp.stack([values + change * counted, counted]))
 
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
@@ -159,11 +160,13 @@ class RSquared(Metric):
         return Dense(xp.stack([xp.ones_like(truth), shifted, shifted**2, errors])), shift
 
     def rebased(self, table: Dense, change: Array) -> Dense:
-        xp, (n, first, second, errors) = namespace(change), namespace(change).unstack(table.values)
+        xp = namespace(change)
+        n, first, second, errors = namespace(change).unstack(table.values)
         moved = first + change * n
         return Dense(xp.stack([n, moved, second + change * (first + moved), errors]))
 
     def formula(self, sums: Array, context: Context) -> Array:
-        xp, (n, first, second, errors) = namespace(sums), namespace(sums).unstack(sums)
+        xp = namespace(sums)
+        n, first, second, errors = namespace(sums).unstack(sums)
         spread = second - first * ratio(first, n)
         return xp.where(spread > 16 * epsilon(sums) * second, 1 - ratio(errors, spread), nan)

@@ -1,7 +1,7 @@
 """Metrics of order. Entries are sorted once into levels; a formula is then a cumulative sum."""
 
 from dataclasses import dataclass
-from math import nan
+from math import gcd, nan
 from typing import ClassVar
 
 from evalcore.arrays import (
@@ -87,7 +87,8 @@ class Ranking(Metric):
             if self.positive is not None and self.positive not in names:
                 raise ValueError(f"positive={self.positive!r} is not one of the classes")
             column = 1 if self.positive is None else names.index(self.positive)
-            truth, scores = as_integer(truth == column), [x[:, column] for x in scores]
+            truth = as_integer(truth == column)
+            scores = [x[:, column] for x in scores]
         return [(truth, x) for x in scores], 2 if scores[0].ndim == 1 else scores[0].shape[1]
 
     def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
@@ -139,15 +140,14 @@ class Ranking(Metric):
         )
 
     def step(self, total: Array, context: Context) -> Array:
-        xp, (negatives, positives, _) = namespace(total), self._levels(total[:, None], context)
+        xp = namespace(total)
+        negatives, positives, _ = self._levels(total[:, None], context)
         rarer = xp.minimum(_sum(negatives), _sum(positives))
         return xp.max(ratio(1.0, rarer, 0.0)) / xp.maximum(xp.sum(as_float(rarer > 0)), 1.0)
 
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
-        xp, slopes = (
-            namespace(sums),
-            namespace(sums).stack(self.slopes(*self._levels(sums, context))),
-        )
+        xp = namespace(sums)
+        slopes = namespace(sums).stack(self.slopes(*self._levels(sums, context)))
         occurs = ~xp.isnan(slopes[1, :, 0, :])
         slopes = xp.where(occurs[:, None, :], slopes, 0.0)
         return xp.reshape(ratio(slopes, xp.sum(as_float(occurs), axis=0)), sums.shape)
@@ -221,7 +221,8 @@ class AveragePrecision(Ranking):
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         value = self.per_class(negatives, positives, tied)[:, None, :]
         flagged = _up_to(positives + negatives)
-        precision, share = ratio(_up_to(positives), flagged, 0.0), ratio(positives, flagged, 0.0)
+        precision = ratio(_up_to(positives), flagged, 0.0)
+        share = ratio(positives, flagged, 0.0)
         diluting = _from(share * precision)
         own = precision + _from(share) - diluting - value
         return ratio(-diluting, _sum(positives)), ratio(own, _sum(positives))
@@ -250,12 +251,22 @@ class Median(Metric):
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp = namespace(sums)
-        below = _up_to(sums[None, ...])[0, ...]
-        half = below[-1, :] / 2
+        # Find the run of levels that holds the middle, then search that run alone.
+        levels, batch = sums.shape
+        runs = xp.reshape(sums, (-1, gcd(levels, STRIDE**2), batch))
+        before = xp.cumulative_sum(xp.sum(runs, axis=1), axis=0, include_initial=True)
+        half = before[-1, :] / 2
+
+        def value_at(weight: Array) -> Array:
+            run = xp.count_nonzero(before[1:-1, :] < weight, axis=0)[None, :]
+            chosen = xp.broadcast_to(run[:, None, :], (1, *runs.shape[1:]))
+            below = xp.cumulative_sum(xp.take_along_axis(runs, chosen, axis=0)[0, ...], axis=0)
+            below = below + xp.take_along_axis(before, run, axis=0)
+            within = xp.count_nonzero(below[:-1, :] < weight, axis=0)
+            return xp.take(context[0], run[0, :] * runs.shape[1] + within)
+
         slack = xp.minimum(64 * epsilon(sums) * half, 0.25)  # weights are 1 on average
-        middle = (xp.count_nonzero(below < half + gap, axis=0) for gap in (-slack, slack))
-        lower, upper = (xp.take(context[0], xp.minimum(at, sums.shape[0] - 1)) for at in middle)
-        return xp.where(half > 0, (lower + upper) / 2, nan)
+        return xp.where(half > 0, (value_at(half - slack) + value_at(half + slack)) / 2, nan)
 
     def origin(self, context: Context) -> Array:
         return context[1]

@@ -105,7 +105,8 @@ class Sample(Record):
 
     def read_by(self, metric: Definition) -> "Sample":
         """With `scores` from `metric`, which has to fit these tables."""
-        xp, parts = namespace(*self.totals), zip(self.totals, self.contexts, strict=True)
+        xp = namespace(*self.totals)
+        parts = zip(self.totals, self.contexts, strict=True)
         if _takes_rows(metric, self.design):
             scores = [
                 metric.of_rows(xp.arange(self.design.size)[:, None], c) for c in self.contexts

@@ -90,7 +90,8 @@ class Sparse(Record):
         return replace(self, value=value, column=column, unit=unit)
 
     def dense(self) -> Dense:
-        backend, cells = backend_of(self.value), self.column * self.units + self.unit
+        backend = backend_of(self.value)
+        cells = self.column * self.units + self.unit
         flat = backend.segment_sum(self.value, cells, self.width * self.units)
         return Dense(backend.xp.reshape(flat, (self.width, self.units)))
 

@@ -50,10 +50,8 @@ def _text(report: Report) -> str:
     from rich.text import Text
 
     header, *rows = _cells(report)
-    table, output = (
-        Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False),
-        io.StringIO(),
-    )
+    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    output = io.StringIO()
     for row in rows:
         table.add_row(*map(Text, row))
     Console(file=output, width=10**6, color_system=None).print(table)

@@ -63,7 +63,8 @@ def _forest(
 def intervals(result: Leaderboard | Mapping[str, Estimate], ax: Axes | None = None) -> Axes:
     """Each model's value and interval. A leaderboard's best set is filled in."""
     if isinstance(result, Leaderboard):
-        named, best = dict(zip(result.names, result.estimates, strict=True)), result.best_set
+        named = dict(zip(result.names, result.estimates, strict=True))
+        best = result.best_set
     else:
         named, best = dict(result), list(result)
     first = next(iter(named.values()))
@@ -98,11 +99,9 @@ def bootstrap(
     result: Bootstrap, ax: Axes | None = None, *, method: str = "bca", level: float = 0.95
 ) -> Axes:
     """The replicates' distribution, with the value and its interval."""
-    ax, interval, drawn = (
-        _axes(ax),
-        result.interval(method, level=level),
-        np.asarray(result.replicates),
-    )
+    ax = _axes(ax)
+    interval = result.interval(method, level=level)
+    drawn = np.asarray(result.replicates)
     drawn = drawn[~np.isnan(drawn)]
     distinct, counts = np.unique(drawn.round(12), return_counts=True)
     if len(distinct) <= 150:  # equal bins would comb a discrete distribution
@@ -199,7 +198,9 @@ def precision_recall(
 
 def critical_difference(result: Ranking, ax: Axes | None = None) -> Axes:
     """Demšar's diagram: mean ranks, with a bar across each run of models that no test separates."""
-    names, ranks, count = result.names, np.asarray(result.mean_ranks), len(result.names)
+    names = result.names
+    ranks = np.asarray(result.mean_ranks)
+    count = len(result.names)
     close = np.asarray(result.p_values) >= 1 - result.level
     ends = [
         max(j for j in range(i, count) if close[i : j + 1, i : j + 1].all()) for i in range(count)
@@ -207,7 +208,8 @@ def critical_difference(result: Ranking, ax: Axes | None = None) -> Axes:
     runs = [(i, end) for i, end in enumerate(ends) if end > i and end > max(ends[:i], default=-1)]
     half, top = -(-count // 2), 0.4 * len(runs) + 1
     own, ax = ax is None, _axes(ax, 1.2 + 0.24 * (half + top))
-    first, last = np.floor(ranks[0]), max(np.ceil(ranks[-1]), np.floor(ranks[0]) + 1)
+    first = np.floor(ranks[0])
+    last = max(np.ceil(ranks[-1]), np.floor(ranks[0]) + 1)
     for i, (name, rank) in enumerate(zip(names, ranks, strict=True)):
         depth, edge, side = (top + i, first, -1) if i < half else (top + count - 1 - i, last, 1)
         ax.plot([rank, rank, edge], [0, depth, depth], color=FADED, linewidth=0.8, clip_on=False)

@@ -63,7 +63,9 @@ def draw_picks(backend: Backend, key: Key, strata: Strata, batch: int) -> Array:
 
 def count_picks(picks: Array, units: int | None = None) -> Array:
     """How often each row of `picks` holds each unit."""
-    backend, batch, units = backend_of(picks), picks.shape[0], units or picks.shape[1]
+    backend = backend_of(picks)
+    batch = picks.shape[0]
+    units = units or picks.shape[1]
     xp = backend.xp
     flat = xp.reshape(picks if batch == 1 else picks + units * xp.arange(batch)[:, None], (-1,))
     return as_float(xp.reshape(backend.bincount(flat, batch * units), (batch, units)))

@@ -109,7 +109,8 @@ def _within_stratum(left_out: Array, design: Design) -> Array:
     xp = namespace(left_out)
     peers = as_float(xp.reshape(design.strata, (-1, 1)) == xp.take(design.strata, left_out))
     peers = peers if design.copies is None else peers * design.copies[:, None]
-    sizes, own = xp.sum(peers, axis=0), as_float(xp.arange(design.size)[:, None] == left_out)
+    sizes = xp.sum(peers, axis=0)
+    own = as_float(xp.arange(design.size)[:, None] == left_out)
     return ratio(sizes * own - peers, sizes - 1, 0.0)
 
 

@@ -37,13 +37,12 @@ def replicates(
     if independent or request.scheme == "poisson" or statistic.metric.takes_rows:
         return door.fetch(draw_independently())
     if _suits_correlation(statistic.table):
-        route, tape = (
-            routes.by_correlation,
-            plan_tape(design, 4, request.resamples, request.resamples),
-        )
+        route = routes.by_correlation
+        tape = plan_tape(design, 4, request.resamples, request.resamples)
     else:
         most = -(-request.resamples // max(routes.SHARING, 2 * BLOCK // design.size))
-        route, tape = routes.by_shifting, plan_tape(design, 8, most, request.resamples)
+        route = routes.by_shifting
+        tape = plan_tape(design, 8, most, request.resamples)
     if tape is None:
         return door.fetch(draw_independently())
     fits = True if tape.fits is None else tape.fits

@@ -121,7 +121,9 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
     The FFT computes it in overlapping segments, at a cost of log(shifts) for each unit.
     """
-    backend, table, shifts = backend_of(tape.position), statistic.table.dense(), tape.shifts
+    backend = backend_of(tape.position)
+    table = statistic.table.dense()
+    shifts = tape.shifts
     xp, length = backend.xp, 1 << (4 * shifts - 1).bit_length()
     step = length - shifts + 1
     segments = -(-(tape.length - shifts + 1) // step)

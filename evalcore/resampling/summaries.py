@@ -28,7 +28,8 @@ def quantiles_of(draws: Array, shares: Array) -> Array:
     """Their quantiles at `shares` (..., count), the k-th of B being at k / (B + 1)."""
     xp = namespace(draws)
     count = as_float(xp.count_nonzero(~xp.isnan(draws), axis=-1, keepdims=True))
-    ordered, last = xp.sort(draws, axis=-1, stable=False), xp.maximum(count - 1, 0.0)
+    ordered = xp.sort(draws, axis=-1, stable=False)
+    last = xp.maximum(count - 1, 0.0)
     place = clip(xp.where(xp.isnan(shares), 0.0, shares) * (count + 1) - 1, 0.0, last)
     whole = xp.floor(place)
     below, above = (

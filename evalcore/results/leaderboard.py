@@ -32,7 +32,8 @@ class Ordered(Result):
         return [name for name, close in zip(self.names, beside_best, strict=True) if close]
 
     def _beside_best(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        versus, best = [None, *np.asarray(self.p_values)[0, 1:].tolist()], self.best_set
+        versus = [None, *np.asarray(self.p_values)[0, 1:].tolist()]
+        best = self.best_set
         return [
             row | {"p_against_best": p, "best_set": row["model"] in best}
             for row, p in zip(rows, versus, strict=True)
@@ -50,7 +51,9 @@ class Ordered(Result):
         return [f"{verdict} The p-values allow for all pairs.", *Result.findings(self)]
 
     def _table(self, cells: list[str]) -> list[str]:
-        width, inner, best = max(map(len, self.names)), max(map(len, cells)), self.best_set
+        width = max(map(len, self.names))
+        inner = max(map(len, cells))
+        best = self.best_set
         versus = ["", *(p_text(p) for p in np.asarray(self.p_values)[0, 1:])]
         rows = zip(self.names, cells, versus, strict=True)
         return [

@@ -44,7 +44,8 @@ def adjust(
 def _running_maximum(x: Array) -> Array:
     xp, reach = backend_of(x).xp, 1
     while reach < x.shape[0]:
-        x, reach = xp.concat([x[:reach], xp.maximum(x[reach:], x[:-reach])]), 2 * reach
+        x = xp.concat([x[:reach], xp.maximum(x[reach:], x[:-reach])])
+        reach = 2 * reach
     return x
 
 
@@ -58,11 +59,11 @@ def matrix(door: Door, value: Any, name: str, rows: str) -> Array:
 def cochran_q_test(correct: Any) -> Significance:
     """Do any of several models differ in accuracy? `correct` is 0/1, of shape (rows, models)."""
     door = Door(correct)
-    xp, correct = (
-        door.xp,
-        samples.outcomes(door, matrix(door, correct, "correct", "rows"), "correct"),
-    )
-    (n, k), by_model, by_row = correct.shape, xp.sum(correct, axis=0), xp.sum(correct, axis=1)
+    xp = door.xp
+    correct = samples.outcomes(door, matrix(door, correct, "correct", "rows"), "correct")
+    n, k = correct.shape
+    by_model = xp.sum(correct, axis=0)
+    by_row = xp.sum(correct, axis=1)
     between = k * (k - 1) * xp.sum((by_model - xp.mean(by_model)) ** 2)
     q = ratio(between, xp.sum(by_row * (k - by_row)), 0.0)
     effect, df = ("eta squared", q / (n * (k - 1))), as_float(k - 1, q)

@@ -48,7 +48,9 @@ def t_test(
     1.0
     """
     door = Door(a, b)
-    xp, a, b = door.xp, samples.vector(door, a, "a", 2), samples.vector(door, b, "b", 2)
+    xp = door.xp
+    a = samples.vector(door, a, "a", 2)
+    b = samples.vector(door, b, "b", 2)
     m, n, rounding = a.shape[0], b.shape[0], door.epsilon * xp.abs(a[0])
     (mean_a, std_a), (mean_b, std_b) = (_mean_and_std(x - a[0], rounding) for x in (a, b))
     pooled = xp.hypot(std_a * (m - 1) ** 0.5, std_b * (n - 1) ** 0.5) / (m + n - 2) ** 0.5
@@ -66,7 +68,8 @@ def _of_pairs(
 ) -> Significance:
     door = Door(a, *(() if b is None else (b,)))
     gaps, rounding = samples.differences(door, a, b, 2)
-    n, (shift, std) = gaps.shape[0], _mean_and_std(gaps - gaps[0], door.xp.max(rounding))
+    n = gaps.shape[0]
+    shift, std = _mean_and_std(gaps - gaps[0], door.xp.max(rounding))
     error = std * (1 / n + overlap) ** 0.5
     return _t_test(door, method, gaps[0] + shift, error, std, n - 1, alternative)
 

@@ -91,7 +91,8 @@ class Swaps(Record):
     def of_rows(self, flips: Array) -> Array:
         """The difference, for a metric that takes rows."""
         units = self.moves.units
-        rows, offsets = namespace(flips).arange(units)[:, None], units * as_integer(flips)
+        rows = namespace(flips).arange(units)[:, None]
+        offsets = units * as_integer(flips)
         return self.pooled.picked(rows + offsets) - self.pooled.picked(rows + units - offsets)
 
 

@@ -12,7 +12,8 @@ from evalcore.splits.plan import Plan, Splitter
 
 def _places(strata: Array, random: Generator) -> Array:
     """Each unit's place in a shuffled order in which the strata, shuffled too, come in turn."""
-    shuffled, turns = random.permutation(len(strata)), random.permutation(strata.max(initial=0) + 1)
+    shuffled = random.permutation(len(strata))
+    turns = random.permutation(strata.max(initial=0) + 1)
     places = np.empty(len(strata), int)
     places[shuffled[np.argsort(turns[strata[shuffled]], kind="stable")]] = np.arange(len(strata))
     return places

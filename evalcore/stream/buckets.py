@@ -39,7 +39,8 @@ class Buckets(Record):
 
     @staticmethod
     def empty(backend: Backend, metric: Metric, width: int) -> "Buckets":
-        xp, buckets = backend.xp, min(max(USUAL_SIZE // width, FEWEST_BUCKETS), MOST_BUCKETS)
+        xp = backend.xp
+        buckets = min(max(USUAL_SIZE // width, FEWEST_BUCKETS), MOST_BUCKETS)
         return Buckets(
             xp.zeros((2, width + 1, buckets)),
             xp.zeros(()),
@@ -48,7 +49,9 @@ class Buckets(Record):
         )
 
     def updated(self, batch: Batch) -> "Buckets":
-        rows, backend, (_, width, buckets) = batch.rows, backend_of(self.sums), self.sums.shape
+        rows = batch.rows
+        backend = backend_of(self.sums)
+        _, width, buckets = self.sums.shape
         xp, design, features = backend.xp, rows.design, rows.models[0]
         table, context = self.metric.tabulate(features, rows.classes)
         if table.width != width - 1:

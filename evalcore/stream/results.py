@@ -73,7 +73,8 @@ def _of_buckets(door: Door, parts: list[Buckets], resamples: int, rng: Any) -> S
         rows=rows, n=n, size=size, most=size, weights=units, present=present, weighted=True
     )
     tables = tuple(Dense(x[:-1, :]) for x in sums)
-    totals, contexts = tuple(table.total() for table in tables), (parts[0].shift,) * len(parts)
+    totals = tuple(table.total() for table in tables)
+    contexts = (parts[0].shift,) * len(parts)
     sample = Sample(tables, contexts, totals, None, design, metric, ()).read_by(metric)
     metric.require_defined(door, sample)
     flags = tuple(door.home.asarray(part.seen)[1] for part in parts)
@@ -178,10 +179,8 @@ def _of_wagers(door: Door, part: Wagers) -> Any:
     door.require(sums[0] > 0, "the stream has no rows yet")
     mean, error, ends = part.summary(sums)
     mean, low, high = (xp.reshape(x, (1, 1)) for x in (mean, *ends))
-    fit, name = (
-        fitted((low, high), error, Method.CONFIDENCE_SEQUENCE),
-        "difference in " * part.paired + part.metric.name,
-    )
+    fit = fitted((low, high), error, Method.CONFIDENCE_SEQUENCE)
+    name = "difference in " * part.paired + part.metric.name
     return Wanted(part.level, "two-sided").estimate(
         fit, mean, as_integer(sums[0]), name, part.bounds, ()
     )
@@ -208,7 +207,8 @@ def compare(
     for parts in zip(a.parts, b.parts, strict=True):
         if isinstance(parts[0], Wagers):
             raise TypeError("to compare at any time, feed both models to anytime(..., paired=True)")
-        door, direction = _open(a, b), direction_of(parts[0].metric, higher_is_better, margin)
+        door = _open(a, b)
+        direction = direction_of(parts[0].metric, higher_is_better, margin)
         evidence = Evidence(
             _study(door, list(parts), resamples, rng), tail_grid(door, wanted), A_MINUS_B
         )

@@ -109,10 +109,8 @@ def update(state: State, *data: Any, mask: Any = None, axis_name: Any = None) ->
         axis_name: Inside `shard_map`, the axis over which the batch is split. The state must
             be replicated, and stays so. Never sum states over devices yourself.
     """
-    engine, leaves = (
-        backend_of(state.status),
-        (x for part in state.parts for x in vars(part).values()),
-    )
+    engine = backend_of(state.status)
+    leaves = (x for part in state.parts for x in vars(part).values())
     name = "numpy" if engine is load("numpy") else None
     door = Door(*data, others=(mask, *leaves), backend=name, on_engine=True, partial=True)
     xp = door.xp

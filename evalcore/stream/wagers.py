@@ -38,7 +38,8 @@ class Wagers(Record):
         values = rows.per_unit_values(0) - (rows.per_unit_values(1) if self.paired else 0.0)
         values, present = (values - low) / (high - low), as_float(batch.present)
         count, total, surprise = xp.unstack(xp.sum(self.sums, axis=0)[:3])
-        guess, variance = (0.5 + total) / (count + 1), (0.25 + surprise) / (count + 1)
+        guess = (0.5 + total) / (count + 1)
+        variance = (0.25 + surprise) / (count + 1)
         parts = xp.stack([present, present * values, present * (values - guess) ** 2])
         parts = batch.summed(xp.sum(parts, axis=1))
         after = xp.maximum(count + parts[0], 1.0)
@@ -54,7 +55,8 @@ class Wagers(Record):
         """From the sum of the two halves: the mean, its usual standard error, and the ends."""
         xp, (low, high) = namespace(sums), self.bounds
         count, total, surprise, stakes, staked, cost = xp.unstack(sums)
-        centre, reach = ratio(staked, stakes), ratio(self._evidence_needed + cost, stakes)
+        centre = ratio(staked, stakes)
+        reach = ratio(self._evidence_needed + cost, stakes)
         mean, lower, upper = (
             low + (high - low) * x for x in (ratio(total, count), centre - reach, centre + reach)
         )

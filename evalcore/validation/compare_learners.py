@@ -64,8 +64,11 @@ def compare_learners(
             (for disjoint samples). Each brings the splits that suit it, unless `splits` is given.
     """
     check_choice(test, "test", SPLITS_FOR_TEST)
-    definition, wanted, door = metrics.get(metric), Wanted(level, alternative), samples.host_door()
-    direction, tails = direction_of(definition, higher_is_better, margin), tail_grid(door, wanted)
+    definition = metrics.get(metric)
+    wanted = Wanted(level, alternative)
+    door = samples.host_door()
+    direction = direction_of(definition, higher_is_better, margin)
+    tails = tail_grid(door, wanted)
     task = make_task(x, y, groups, backend, rng, n_jobs)
     plan = task.plan(
         task.usual(SPLITS_FOR_TEST[test], definition) if splits is None else splits, definition
@@ -108,7 +111,8 @@ def _over_splits(
     direction: bool | None,
     margin: float | None,
 ) -> Comparison:
-    evidence, value = overlap.first_round(a, b, tails=tails), np.full((1, 1), gaps.mean())
+    evidence = overlap.first_round(a, b, tails=tails)
+    value = np.full((1, 1), gaps.mean())
     if test in ("5x2cv_t", "5x2cv_f"):
         spread, tested = _five_by_two(gaps, test, wanted.alternative)
     elif test in ("sign", "wilcoxon"):

@@ -121,7 +121,8 @@ def _point632(tested: Tested, model: Any, plus: bool) -> float:
     task, metric = tested.task, tested.metric
     fitted = to_numpy(read(model, output_for(metric), task.x, task.classes), "predictions")
     fitted = as_input(metric, fitted, task)[1]
-    apparent, out_of_bag = float(metric(task.y, fitted)), float(tested.scores.mean())
+    apparent = float(metric(task.y, fitted))
+    out_of_bag = float(tested.scores.mean())
     if metric.averages_rows:  # each row counts once, however often it was out of the bag
         weights = 1 / np.bincount(tested.rows)[tested.rows]
         out_of_bag = float(metric(task.y[tested.rows], tested.outputs[0], weights=weights))
@@ -178,8 +179,10 @@ def cross_validate(
     array([1., 1., 1., 1.])
     """
     tail_of(level, "two-sided")
-    named, task = metrics.named(metric), make_task(x, y, groups, backend, rng, n_jobs, mesh)
-    learner, plan = as_learner(learner), task.plan(splits, next(iter(named.values())), seeds)
+    named = metrics.named(metric)
+    task = make_task(x, y, groups, backend, rng, n_jobs, mesh)
+    learner = as_learner(learner)
+    plan = task.plan(splits, next(iter(named.values())), seeds)
     train_scores = bool(plan.sizes()[1].max() > 1) if train_scores is None else train_scores
     tested = scoring.run(learner, [{}], task, plan, list(named.values()), train_scores)
     for each in tested:

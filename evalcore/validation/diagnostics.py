@@ -56,10 +56,8 @@ def bias_variance(
     """
     check_choice(loss, "loss", ("squared", "zero_one"))
     task, probe = make_task(x, y, groups, backend, rng, n_jobs), as_table(x_test)
-    plan, rows = (
-        Bootstrap(resamples, rng=task.rng).plan(task.n, groups=task.groups),
-        np.arange(count_rows(probe)),
-    )
+    plan = Bootstrap(resamples, rng=task.rng).plan(task.n, groups=task.groups)
+    rows = np.arange(count_rows(probe))
     fits = Fits(as_learner(learner), [{}], task, plan, ("predictions",), lambda _: rows, probe)
     predicted = np.array([found["predictions"][0] for found in scoring.predictions(fits)])
     if loss == "squared":
@@ -67,11 +65,10 @@ def bias_variance(
     else:
         classes, codes = np.unique(predicted, return_inverse=True)
         usual = classes[[np.bincount(votes).argmax() for votes in codes.reshape(predicted.shape).T]]
-    metric, truth = (
-        metrics.get("mse" if loss == "squared" else "error_rate"),
-        to_numpy(y_test, "y_test"),
-    )
-    bias, expected = metric(truth, usual), np.mean([metric(truth, each) for each in predicted])
+    metric = metrics.get("mse" if loss == "squared" else "error_rate")
+    truth = to_numpy(y_test, "y_test")
+    bias = metric(truth, usual)
+    expected = np.mean([metric(truth, each) for each in predicted])
     return BiasVariance(expected, bias, expected - bias, np.asarray(0))
 
 
@@ -97,10 +94,8 @@ class Curve(Result, Record):
 
     def sentences(self) -> list[str]:
         labels = [self.name, *map(str, self.values)]
-        width, means = (
-            max(map(len, labels)),
-            zip(self.train_scores.mean(axis=1), self.scores.mean(axis=1), strict=True),
-        )
+        width = max(map(len, labels))
+        means = zip(self.train_scores.mean(axis=1), self.scores.mean(axis=1), strict=True)
         cells = [
             f"  training      test  ({self.metric})",
             *(f"{a:>10.4g}{b:>10.4g}" for a, b in means),
@@ -123,7 +118,8 @@ def validation_curve(
     backend: str | None = None,
 ) -> Curve:
     """Training and test scores as the setting `name` varies. Where they part, it overfits."""
-    task, definition = make_task(x, y, groups, backend, rng, n_jobs), metrics.get(metric)
+    task = make_task(x, y, groups, backend, rng, n_jobs)
+    definition = metrics.get(metric)
     settings, plan = settings_of({name: values}), task.plan(splits, definition)
     (tested,) = scoring.run(as_learner(learner), settings, task, plan, [definition], True)
     taken = tuple(each[name] for each in settings)
@@ -149,11 +145,10 @@ def learning_curve(
     """
     for share in shares:
         check_between(share, "shares", 0, 1 + 1e-12)
-    task, definition = make_task(x, y, groups, backend, rng, n_jobs), metrics.get(metric)
-    whole, unit = (
-        task.plan(splits, definition),
-        np.arange(task.n) if task.groups is None else task.groups,
-    )
+    task = make_task(x, y, groups, backend, rng, n_jobs)
+    definition = metrics.get(metric)
+    whole = task.plan(splits, definition)
+    unit = np.arange(task.n) if task.groups is None else task.groups
     strata = commonest_class(unit, task.y if definition.needs != "values" else 0 * unit)
     place = evenly_mixed(strata, np.random.default_rng(task.rng))[unit]
     plans = [_thinned(whole, place, share) for share in shares]

@@ -115,7 +115,8 @@ class Decided:
     """A linear model whose outputs are known already."""
 
     def __init__(self, z: Array, classes: Array | None) -> None:
-        self.z, self.classes_ = np.nan_to_num(z[:, 0] if z.shape[1] == 1 else z), classes
+        self.z = np.nan_to_num(z[:, 0] if z.shape[1] == 1 else z)
+        self.classes_ = classes
 
     def decision_function(self, x: None) -> Array:
         return self.z

@@ -104,7 +104,8 @@ def estimate_of(tested: Tested, level: float) -> Estimate:
     """The learner's mean score over the splits, with an interval for its expected score."""
     wanted = Wanted(level, "two-sided")
     scores, tails = tested.scores[0], np.array([tail_of(*wanted)])
-    evidence, value = first_round(tested, tails=tails), np.full((1, 1), scores.mean())
+    evidence = first_round(tested, tails=tails)
+    value = np.full((1, 1), scores.mean())
     if len(tested.plan) == 1:
         return load("numpy").export(finish(evidence, default(evidence), wanted))
     fit = fit_of(value, conservative(scores, evidence, tested), evidence, tails)

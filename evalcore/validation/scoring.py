@@ -136,7 +136,8 @@ def run(
             told, outputs = as_input(metric, found[output_for(metric)][:, size:], task)
             truth = task.y[plan.train(split)]
             scores.append([score(told, truth, each, split) for each in outputs])
-    rows, split_of = np.concatenate(tests), np.repeat(np.arange(len(plan)), list(map(len, tests)))
+    rows = np.concatenate(tests)
+    split_of = np.repeat(np.arange(len(plan)), list(map(len, tests)))
     joined = {kind: np.concatenate([each[kind] for each in held_out], axis=1) for kind in kinds}
     results = []
     for metric, scores in zip(metrics, trained, strict=True):

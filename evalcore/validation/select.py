@@ -103,11 +103,9 @@ class Search:
     def on(
         self, task: Task, splits: Any, level: float, test: tuple[Any, ...] | None = None
     ) -> "Selection":
-        metric, settings, learner = (
-            metrics.get(self.metric),
-            settings_of(self.grid),
-            as_learner(self.learner),
-        )
+        metric = metrics.get(self.metric)
+        settings = settings_of(self.grid)
+        learner = as_learner(self.learner)
         simplicity = list(range(len(settings)))
         if self.rule == "one_se":
             simplicity.sort(key=lambda i: self.complexity(settings[i]))

@@ -65,7 +65,8 @@ def _fit_batch(batch: Batch) -> tuple[Outputs, Array]:
     def one(index: Array) -> tuple[Outputs, Array]:
         split, setting = index // batch.count, index % batch.count
         numbers = {name: values[setting] for name, values in batch.numbers.items()}
-        train, weights = batch.train[split, :], as_float(xp.arange(rows) < batch.sizes[split])
+        train = batch.train[split, :]
+        weights = as_float(xp.arange(rows) < batch.sizes[split])
         x, y, probe = (
             xp.take(values, at, axis=0)
             for values, at in (
@@ -112,7 +113,8 @@ def traced(fits: Fits) -> Iterator[Outputs]:
         alike[repr({k: None if isinstance(v, float) else v for k, v in settings.items()})].append(
             index
         )
-    longest, most = plan.sizes()[0].max(), max(len(fits.rows_of(i)) for i in range(len(plan)))
+    longest = plan.sizes()[0].max()
+    most = max(len(fits.rows_of(i)) for i in range(len(plan)))
     _, chunk = split_evenly(len(plan), MOST_OUTPUTS // max(longest, most * len(fits.settings)))
     held = {}
     for key, members in alike.items():
@@ -124,7 +126,8 @@ def traced(fits: Fits) -> Iterator[Outputs]:
 
     for start in range(0, len(plan), chunk):
         splits = np.minimum(np.arange(start, start + chunk), len(plan) - 1)
-        train, asked = [plan.train(i) for i in splits], [fits.rows_of(i) for i in splits]
+        train = [plan.train(i) for i in splits]
+        asked = [fits.rows_of(i) for i in splits]
         rows = (
             _padded(train, longest, chunk),
             np.array(list(map(len, train))),
