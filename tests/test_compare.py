@@ -142,6 +142,13 @@ def test_identical_models_do_not_differ(name):
     assert "No clear difference" in str(result)
 
 
+@pytest.mark.parametrize("name", ["accuracy", "f1", "mcc", "roc_auc", "brier", "ece", "mae", "r2"])
+def test_a_perfect_model_can_be_compared(name):
+    truth = np.arange(40) % 2
+    gap = ec.compare(name, truth, truth, truth ^ (A > 1)).difference
+    assert gap.low < gap.value < gap.high
+
+
 def test_p_value_interval_and_verdict_always_agree(rng):
     notes = set()
     for alternative in ["two-sided", "less", "greater"] * 150:

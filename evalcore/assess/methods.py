@@ -167,7 +167,11 @@ def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
     xp, a, b = evidence.xp, evidence.side(0), evidence.side(1)
     ends_a, ends_b = (tuple(clip(end, *x.bounds) for end in interval(x).ends) for x in (a, b))
     # The second tail is nearly a half, so it gives each interval's centre, with any bias removed.
-    centre_a, centre_b = ((low[:, 1:2] + high[:, 1:2]) / 2 for low, high in (ends_a, ends_b))
+    middles = ((low[:, 1:2] + high[:, 1:2]) / 2 for low, high in (ends_a, ends_b))
+    centre_a, centre_b = (
+        xp.where(xp.isfinite(middle), middle, side.value)
+        for middle, side in zip(middles, (a, b), strict=True)
+    )
     covariance = (a.std_error**2 + b.std_error**2 - evidence.std_error**2) / 2
     scale = xp.sqrt((a.std_error**2 + slack / 2) * (b.std_error**2 + slack / 2))
     ends = moments.mover(centre_a, ends_a, centre_b, ends_b, ratio(covariance, scale, 0.0))
