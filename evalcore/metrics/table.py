@@ -9,6 +9,9 @@ from typing import TypeAlias
 from evalcore.arrays import as_float, namespace
 from evalcore.backend import Array, Record, backend_of, static
 
+MOST_DENSE = 2**24
+"""The most cells that a sparse table may have and still be made dense."""
+
 
 class Dense(Record):
     values: Array

@@ -18,11 +18,10 @@ from evalcore.arrays import (
 from evalcore.backend import Array, Record, backend_of, static
 from evalcore.inputs.design import Design
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import MOST_DENSE, Dense, Table
 from evalcore.resampling.draws import BLOCK, shuffled_order, stratum_codes
 
 MOST_BLOCKS = 1000
-MOST_DENSE = 2**24
 
 
 class Influence(Record):

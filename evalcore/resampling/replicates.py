@@ -3,13 +3,11 @@
 from evalcore.backend import Array
 from evalcore.inputs.design import Design
 from evalcore.inputs.door import Door
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import MOST_DENSE, Dense, Table
 from evalcore.resampling import routes
 from evalcore.resampling.draws import BLOCK, strata_of
 from evalcore.resampling.routes import Request, Statistic
 from evalcore.resampling.tape import plan_tape
-
-MOST_DENSE = 2**24
 
 
 def cells_worth_drawing(design: Design) -> int:

@@ -9,9 +9,9 @@ from evalcore.inputs.options import Alternative
 from evalcore.metrics.means import Mean
 from evalcore.metrics.rows import Rows, collapse
 from evalcore.metrics.sample import Sample, tabulate
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import MOST_DENSE, Dense, Table
 from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, without_zero_rows
-from evalcore.resampling.replicates import MOST_DENSE, cells_worth_drawing
+from evalcore.resampling.replicates import cells_worth_drawing
 from evalcore.resampling.routes import Request
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, outcome, sampled_p_value

@@ -20,11 +20,18 @@ class Buffer(Record):
         xp = backend.xp
         return Buffer(xp.zeros((capacity, width)), xp.zeros((), dtype=backend.integer), metric)
 
+    @property
+    def overflow(self) -> str:
+        return (
+            f"the stream of {self.metric.name} got more than its capacity of "
+            f"{self.rows.shape[0]:,} rows; raise capacity= in init"
+        )
+
     def _appended(self, rows: Array, places: Array, kept: Array, count: Array) -> "Buffer":
         backend, capacity = backend_of(self.rows), self.rows.shape[0]
         xp, total = backend.xp, self.count + count
-        if not backend.is_traced(total):
-            refuse_overflow(self.metric, int(total), capacity)
+        if not backend.is_traced(total) and total > capacity:
+            raise ValueError(self.overflow)
         rows = backend.put(self.rows, xp.where(kept, self.count + places, capacity), rows)
         return replace(self, rows=rows, count=xp.minimum(total, capacity + 1))
 
@@ -45,11 +52,3 @@ class Buffer(Record):
     def merged(self, other: "Buffer") -> "Buffer":
         places = namespace(self.rows).arange(other.rows.shape[0])
         return self._appended(other.rows, places, places < other.count, other.count)
-
-
-def refuse_overflow(metric: Metric, count: int, capacity: int) -> None:
-    if count > capacity:
-        raise ValueError(
-            f"the stream of {metric.name} got more than its capacity of {capacity:,} rows; "
-            "raise capacity= in init"
-        )

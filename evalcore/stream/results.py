@@ -91,8 +91,7 @@ def _of_buckets(door: Door, parts: list[Buckets], resamples: int, rng: Any) -> S
 def _of_buffers(door: Door, parts: list[Buffer], resamples: int, rng: Any) -> Study:
     xp, metric, (capacity, width) = door.xp, parts[0].metric, parts[0].rows.shape
     counts = [door.home.asarray(part.count) for part in parts]
-    full = f"the stream of {metric.name} got more than its capacity of {capacity:,} rows"
-    door.require(xp.maximum(counts[0], counts[-1]) <= capacity, f"{full}; raise capacity= in init")
+    door.require(xp.maximum(counts[0], counts[-1]) <= capacity, parts[0].overflow)
     door.require(counts[0] > 0, "the stream has no rows yet")
     stored = [door.fetch(part.rows) for part in parts]
     stored, design = arrange(
