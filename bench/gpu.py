@@ -13,9 +13,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-import evalcore as ec
-from bench import jobs
-from bench.speed import first_and_warm, seconds_text
+from bench import floor, jobs
+from bench.speed import seconds_text
+from bench.survey.case import timed
 
 TIMES_THE_BEST_PEER = 10
 
@@ -57,23 +57,7 @@ def bootstraps(metric, data):
 
 
 def logistic_fits(n):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(n, 100))
-    y = x[:, :20].sum(axis=1) + 3 * rng.normal(size=n) > 0
-    grid = {"l2": np.logspace(-4, 4, 10)}
-    search = partial(
-        ec.select,
-        ec.learners.Logistic(),
-        grid,
-        x,
-        y,
-        metric="accuracy",
-        splits=ec.splits.KFold(10, repeats=10),
-    )
-    return {
-        "JAX": lambda: search(backend="jax").mean_scores,
-        "NumPy": lambda: search(backend="numpy").mean_scores,
-    }
+    return {"JAX": floor.search("jax", n, 100), "NumPy": floor.search("numpy", n, 100)}
 
 
 def main(scale=1.0):
@@ -93,7 +77,7 @@ def main(scale=1.0):
     for title, n, target, calls_for in targets:
         title, warm = f"{title}, n = {int(n * scale):,}", {}
         for name, call in calls_for(int(n * scale)).items():
-            first, warm[name], _ = first_and_warm(call)
+            first, warm[name], _ = timed(call, compiles=name != "NumPy")
             print(
                 "|",
                 " | ".join([title, name, *map(seconds_text, (first, warm[name], target))]),
@@ -108,6 +92,8 @@ def main(scale=1.0):
         faults += [f"{title}: {rival / ours:.1f}× the best peer"] * (
             rival < TIMES_THE_BEST_PEER * ours
         )
+    print()
+    floor.print_floors(["jax"], int(10**6 * scale), (int(10**5 * scale), 100))
     faults = faults if scale == 1 else []
     print(
         f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}",

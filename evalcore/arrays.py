@@ -4,6 +4,8 @@ from collections.abc import Callable
 from math import nan
 from typing import Any
 
+import numpy as np
+
 from evalcore.backend import Array, backend_of
 
 
@@ -13,6 +15,8 @@ def namespace(*arrays: Array) -> Any:
 
 def as_float(x: Array, *like: Array) -> Array:
     """`x`, which may be a Python number, as a real array of its own or `like`'s backend."""
+    if type(x) is np.ndarray and not like:
+        return x.astype(np.float64, copy=False)
     backend = backend_of(x, *like)
     return backend.xp.astype(backend.xp.asarray(x), backend.floating, copy=False)
 
@@ -29,6 +33,8 @@ def epsilon(x: Array) -> float:
 def ratio(numerator: Array, denominator: Array, otherwise: Array = nan) -> Array:
     """The quotient, or `otherwise` where the denominator is zero, with no warning."""
     xp = namespace(numerator, denominator)
+    if isinstance(denominator, np.ndarray) and isinstance(otherwise, float) and denominator.all():
+        return numerator / denominator
     zero = denominator == 0
     return xp.where(zero, otherwise, numerator / xp.where(zero, 1.0, denominator))
 
@@ -44,6 +50,11 @@ def rounded_up(size: int) -> int:
     return -(-size // step) * step
 
 
+def rounded_down(size: int) -> int:
+    """The least of the sizes that round up alike."""
+    return rounded_up(size) - (1 << max((size - 1).bit_length() - 3, 0)) + 1
+
+
 def split_evenly(count: int, most: int) -> tuple[int, int]:
     """The fewest blocks of at most `most` that cover `count`, and their common length."""
     blocks = -(-count // max(most, 1))
@@ -55,6 +66,14 @@ def padded(x: Array, length: int) -> Array:
     xp = namespace(x)
     zeros = xp.zeros((*x.shape[:-1], length - x.shape[-1]), dtype=x.dtype)
     return xp.concat([x, zeros], axis=-1)
+
+
+def extended(x: Array, length: int) -> Array:
+    """`x` with its last entry repeated along the last axis, up to `length`."""
+    xp = namespace(x)
+    return xp.concat(
+        [x, xp.broadcast_to(x[..., -1:], (*x.shape[:-1], length - x.shape[-1]))], axis=-1
+    )
 
 
 def joined(blocks: Array, count: int) -> Array:
@@ -79,26 +98,6 @@ def scatter(values: Array, permutation: Array) -> Array:
     return backend_of(values, permutation).segment_sum(values, permutation, values.shape[0])
 
 
-def factorize(x: Array) -> tuple[Array, int]:
-    """Number the distinct values in order. Their count is `len(x)` when it cannot be read."""
-    backend = backend_of(x)
-    xp, n = backend.xp, x.shape[0]
-    if backend.is_traced(x):
-        order = xp.argsort(x)
-        ordered = xp.take(x, order)
-        return scatter(running_count(ordered[1:] != ordered[:-1]), order), n
-    if not is_text(x) and xp.isdtype(x.dtype, ("bool", "integral")):
-        x = as_integer(x)
-        least = int(xp.min(x))
-        span = int(xp.max(x)) - least + 1
-        if span <= 4 * n:  # counting is quicker than sorting
-            codes = running_count(backend.bincount(x - least, span) > 0)
-            return xp.take(codes, x - least), int(codes[-1])
-    values = xp.sort(xp.unique_values(x))
-    codes = xp.searchsorted(values, x) if values.shape[0] < 1000 else xp.unique_inverse(x)[1]
-    return as_integer(codes), values.shape[0]
-
-
 def is_text(x: Array) -> bool:
     return getattr(x.dtype, "kind", None) == "U"
 
@@ -110,14 +109,20 @@ def typical(x: Array) -> Array:
 
 
 def bisect(rises_past: Callable[[Array], Array], low: Array, high: Array) -> Array:
-    """The point of `[low, high]` at which `rises_past` turns from false to true."""
+    """The point of `[low, high]` at which `rises_past` turns from false to true.
+
+    It is asked about 15 points at once, along a new first axis.
+    """
     backend = backend_of(low, high)
     xp = backend.xp
 
-    def halve(bracket: tuple[Array, Array]) -> tuple[Array, Array]:
-        middle = (bracket[0] + bracket[1]) / 2
-        past = rises_past(middle)
-        return xp.where(past, bracket[0], middle), xp.where(past, middle, bracket[1])
+    low, high = xp.broadcast_arrays(low, high)
+    shares = xp.reshape(as_float(xp.arange(1, 16)) / 16, (-1,) + (1,) * low.ndim)
 
-    low, high = backend.loop(halve, 46, tuple(xp.broadcast_arrays(low, high)))
-    return (low + high) / 2
+    def narrow(bracket: tuple[Array, Array]) -> tuple[Array, Array]:
+        start, span = bracket
+        before = as_float(xp.count_nonzero(~rises_past(start + shares * span), axis=0))
+        return start + before / 16 * span, span / 16
+
+    start, span = backend.loop(narrow, 12, (low, high - low))
+    return start + span / 2

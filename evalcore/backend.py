@@ -38,6 +38,9 @@ class Backend(Protocol):
 
     xp: Any
 
+    fuses: bool
+    """Whether `compile` fuses operations, so that a long loop of small steps is quick."""
+
     @property
     def floating(self) -> Any:
         """The dtype of all real arithmetic."""
@@ -116,6 +119,15 @@ class Backend(Protocol):
 
     def segment_sum(self, values: Array, ids: Array, count: int) -> Array:
         """Sum the last axis of `values` into `count` segments."""
+
+    def window(self, x: Array, start: Array, length: int) -> Array:
+        """`x[start : start + length]` of a vector."""
+
+    def cumulative_max(self, x: Array) -> Array:
+        """Along the last axis."""
+
+    def kth_least(self, x: Array, k: int) -> Array:
+        """For each row of integers in `[0, 2^31)`, the `k`-th in order, counting from 1."""
 
     def put(self, x: Array, rows: Array, values: Array) -> Array:
         """A copy of `x` with `values` in these `rows`, leaving out those past its end."""

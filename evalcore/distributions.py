@@ -1,19 +1,26 @@
 """Discrete distributions, and an estimator's sampling distribution by simulation."""
 
 from collections.abc import Callable
+from math import lgamma, log, pi
 from typing import Any
 
 import numpy as np
 
-from evalcore.arrays import as_integer
+from evalcore.arrays import as_float, as_integer, namespace
 from evalcore.backend import Array, Record
+from evalcore.chunks import chunked, spread_and_skew
 from evalcore.inputs import samples
 from evalcore.inputs.door import Door, check_shapes
-from evalcore.inputs.options import check_between, check_count
+from evalcore.inputs.options import MAX_RESAMPLES, check_between, check_count
 from evalcore.results.base import Result
 from evalcore.tails import at_least
 
 __all__ = ["binomial_cdf", "binomial_pmf", "mean", "simulate_estimator", "std", "variance"]
+
+STIRLING_ERRORS = [
+    0.0,
+    *(lgamma(n + 1) - n * log(n) + n - log(2 * pi * n) / 2 for n in range(1, 16)),
+]
 
 
 def _moments(values: Any, probabilities: Any) -> tuple[Array, Array]:
@@ -24,7 +31,8 @@ def _moments(values: Any, probabilities: Any) -> tuple[Array, Array]:
     door.require(p >= 0, "probabilities must not be negative", p)
     door.require(xp.abs(xp.sum(p) - 1) < 1e-5, "probabilities must sum to 1", xp.sum(p))
     first = x[0] + xp.sum(p * (x - x[0])) / xp.sum(p)
-    return door.leave(first), door.leave(xp.sum(p * (x - first) ** 2) / xp.sum(p))
+    spread, _ = spread_and_skew(x[None, :], p / xp.sum(p), first, skew=False)
+    return door.leave(first), door.leave(spread[0])
 
 
 def mean(values: Any, probabilities: Any) -> Array:
@@ -38,12 +46,12 @@ def variance(values: Any, probabilities: Any) -> Array:
     >>> float(variance([0, 1], [0.5, 0.5]))
     0.25
     """
-    return _moments(values, probabilities)[1]
+    return std(values, probabilities) ** 2
 
 
 def std(values: Any, probabilities: Any) -> Array:
     """The root of its variance."""
-    return variance(values, probabilities) ** 0.5
+    return _moments(values, probabilities)[1]
 
 
 def _binomial(k: Any, n: Any, p: Any) -> tuple[Door, Array, Array, Array]:
@@ -67,9 +75,30 @@ def binomial_pmf(k: Any, n: Any, p: Any) -> Array:
     0.3750
     """
     door, k, n, p = _binomial(k, n, p)
-    # A difference of the two tails that are small there, which keeps its relative accuracy.
-    k, p = (door.xp.where(k >= n * p, *pair) for pair in ((k, n - k), (p, 1 - p)))
-    return door.leave(at_least(k, n, p) - at_least(k + 1, n, p))
+    return door.leave(chunked(_saddle_point, k, n, p)[0])
+
+
+def _saddle_point(k: Array, n: Array, p: Array) -> tuple[Array]:
+    """Loader's (2000) form, in which nothing large cancels."""
+    xp = namespace(k)
+    inside = (k > 0) & (k < n) & (p > 0) & (p < 1)
+    hits, misses, share = (xp.where(inside, x, 0.5) for x in (k, n - k, p))
+    trials = hits + misses
+    excess = hits - trials * share
+    deviance = hits * xp.log1p(excess / (trials * share))
+    deviance = deviance + misses * xp.log1p(-excess / (trials * (1 - share)))
+    exponent = _stirling_error(trials) - _stirling_error(hits) - _stirling_error(misses) - deviance
+    usual = xp.exp(exponent) * xp.sqrt(trials / (2 * pi * hits * misses))
+    alike = xp.where(k == n, p**n, xp.exp(n * xp.log1p(-xp.where(p < 1, p, 0.0))) * as_float(p < 1))
+    return (xp.where(inside, usual, xp.where((k == 0) | (k == n), alike, 0.0)),)
+
+
+def _stirling_error(n: Array) -> Array:
+    """log(n!) less Stirling's approximation of it."""
+    xp, s = namespace(n), 1 / (n * n)
+    series = (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / n
+    small = xp.take(xp.asarray(STIRLING_ERRORS), xp.reshape(as_integer(xp.minimum(n, 15.0)), (-1,)))
+    return xp.where(n > 15, series, xp.reshape(small, n.shape))
 
 
 class Simulation(Result, Record):
@@ -106,7 +135,7 @@ def simulate_estimator(
     >>> round(float(result.bias), 1)
     -0.2
     """
-    check_count(repeats, "repeats", 2)
+    check_count(repeats, "repeats", 2, MAX_RESAMPLES)
     check_between(truth, "truth", -np.inf, np.inf)
     door, generator = samples.host_door(), np.random.default_rng(rng)
     estimates = [estimator(draw(generator)) for _ in range(repeats)]

@@ -7,6 +7,7 @@ from math import inf, log
 
 from evalcore.arrays import as_float, ratio
 from evalcore.backend import Array
+from evalcore.chunks import chunked
 from evalcore.inputs import labels
 from evalcore.inputs.door import Door
 from evalcore.inputs.labels import Classes, Label
@@ -168,6 +169,10 @@ def pass_at_k(door: Door, *data: Array, k: int) -> Array:
             f"samples and passed. Got shapes {[x.shape for x in data]}"
         )
     door.require(samples >= k, f"pass@{k} needs at least {k} samples of each problem", samples)
-    draws = as_float(xp.arange(k))
-    failing = xp.maximum((samples - passed)[:, None] - draws, 0.0)
-    return 1 - xp.prod(ratio(failing, samples[:, None] - draws), axis=1)
+
+    def chance(samples: Array, passed: Array) -> tuple[Array]:
+        draws = as_float(xp.arange(k))[:, None]
+        failing = xp.maximum(samples - passed - draws, 0.0)
+        return (1 - xp.prod(ratio(failing, samples - draws), axis=0),)
+
+    return chunked(chance, samples, passed)[0]

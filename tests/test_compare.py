@@ -58,6 +58,25 @@ def test_binary_outcomes_get_mid_p_mcnemar_and_tango(run, dtype):
     )
 
 
+def test_a_few_wins_on_each_side_get_agresti_and_mins_interval(run):
+    result = run(ec.compare, "mean", *outcomes(60, 6, 3, 31), resamples=100).difference
+    padded = np.array([60.5, 6.5, 3.5, 31.5]) / 102
+    gaps = stats.rv_discrete(values=([0, 1, -1], [padded[0] + padded[3], *padded[1:3]]))
+    run.close(
+        [result.low, result.high], stats.norm.interval(0.95, gaps.mean(), gaps.std() / 102**0.5)
+    )
+    assert result.method == "agresti_min"
+
+
+def test_the_exact_coverage_of_a_difference_that_rests_on_few_rows():
+    n, cells = 1000, [(a, b) for a in range(28) for b in range(16)]
+    found = [ec.compare("mean", *outcomes(n - a - b, a, b, 0)).difference for a, b in cells]
+    low, high = np.array([[x.low, x.high] for x in found]).T
+    for a, b in product(np.arange(0.25, 11, 0.25) / n, np.array([1e-9, 0.5, 1, 2, 4]) / n):
+        chances = stats.multinomial.pmf([(*x, n - sum(x)) for x in cells], n, [a, b, 1 - a - b])
+        assert chances @ ((low <= a - b) & (a - b <= high)) > 0.915
+
+
 TRUTH, CLASS = np.arange(9) % 2, np.arange(9) % 3
 SMALL = {
     "mean": (np.mean, (), A[:9], B[:9]),

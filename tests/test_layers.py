@@ -7,7 +7,7 @@ from pathlib import Path
 import evalcore
 
 LAYERS = [
-    {"backend", "arrays", "extras"},
+    {"backend", "arrays", "chunks", "numbering", "extras"},
     {"inputs", "results", "tails"},
     {"metrics", "losses", "per_example"},
     {"resampling"},

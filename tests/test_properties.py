@@ -1,8 +1,7 @@
-"""What must hold for any data, and for awkward arrays in particular."""
+"""What must hold for any data."""
 
 from concurrent.futures import ThreadPoolExecutor
 
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import Phase, assume, given, settings
@@ -97,69 +96,34 @@ def test_swapping_the_models_mirrors_a_consistent_verdict(name, data):
     assert (one.p_value < 0.2 - 1e-9) == (gap.low > 0 or gap.high < 0) == (one.better is not None)
 
 
-X, OTHER = np.random.default_rng(0).integers(0, 120, size=(2, 200))
-CALLS = {
-    "estimate": lambda a, b: ec.estimate("mean", a).std_error,
-    "median": lambda a, b: ec.estimate("median", a).std_error,
-    "mae": lambda a, b: ec.estimate("mae", a, b).std_error,
-    "bootstrap": lambda a, b: ec.bootstrap("mean", a, resamples=300).std_error,
-    "compare": lambda a, b: ec.compare("mean", a, b, resamples=300).difference.std_error,
-    "jackknife": lambda a, b: ec.jackknife("mean", a).std_error,
-    "t test": lambda a, b: ec.significance.t_test(a, b).statistic,
-    "wilcoxon": lambda a, b: ec.exact.wilcoxon(a, b).p_value,
-    "permutation": lambda a, b: (
-        ec.significance.permutation_test(a, b, paired=True, resamples=300).p_value
-    ),
-    "leaderboard": lambda a, b: ec.leaderboard(
-        "mean", {"a": a, "b": b}, higher_is_better=True, resamples=300
-    ).p_values[0, 1],
-}
-SCALE_FREE = ("t test", "wilcoxon", "permutation", "leaderboard")
+@pytest.mark.parametrize("name", ["accuracy", "f1", "macro_f1", "mcc", "roc_auc", "brier"])
+@seeded
+@given(data_sets(), st.sampled_from([("no", "yes"), ("z", "a"), (7, -3)]))
+def test_the_names_of_the_labels_change_nothing(name, data, names):
+    truth, model = arrays(name, *data[:2])
+    plain, label = ec.estimate(name, truth, model), np.array(names)
+    model = label[1 * model] if model.dtype == bool else model
+    same = ec.estimate(getattr(ec.metrics, name)(positive=names[1]), label[truth], model)
+    assert [same.value, same.low, same.high] == numbers(plain)
 
 
-def read_only(x):
-    x = np.repeat(x * 1.0, 2)[::2]
-    x.flags.writeable = False
-    return x
-
-
-@pytest.mark.parametrize("name", CALLS)
-@pytest.mark.parametrize(
-    ("convert", "scale"),
-    [
-        (lambda x: x.astype(np.uint8), 1),
-        (lambda x: x.astype(np.float16), 1),
-        (lambda x: np.asarray(x, jnp.bfloat16), 1),
-        (read_only, 1),
-        (lambda x: x + 1e12, 1),
-        (lambda x: x * 2.0**-600, 2.0**-600),
-        (lambda x: x * 2.0**600, 2.0**600),
-    ],
-    ids=["uint8", "float16", "bfloat16", "read-only and strided", "huge offset", "tiny", "huge"],
-)
-def test_awkward_arrays_give_the_plain_answer(name, convert, scale):
-    expected = CALLS[name](X * 1.0, OTHER * 1.0) * (1 if name in SCALE_FREE else scale)
-    assert CALLS[name](convert(X), convert(OTHER)) == pytest.approx(expected, rel=1e-6, abs=0)
-
-
-@pytest.mark.parametrize("scale", [2.0**-600, 2.0**600])
-def test_values_beyond_float32_are_refused_by_jax(scale):
-    with pytest.raises(ValueError, match="float32"):
-        ec.bootstrap("mean", X * scale, backend="jax")
-
-
-@pytest.mark.parametrize("name", CALLS)
-@pytest.mark.parametrize(
-    "bad", [[], [1.5, np.nan, 2], [1.5, np.inf, 2]], ids=["empty", "nan", "inf"]
-)
-def test_unusable_arrays_are_refused(name, bad):
-    with pytest.raises(ValueError, match=r"no rows|or more values|row 1"):
-        CALLS[name](np.array(bad), np.ones(len(bad)))
+@each_metric
+@seeded
+@given(data_sets(), st.sets(st.integers(1, 5)))
+def test_any_batching_of_a_stream_gives_the_one_shot_value(name, data, cuts):
+    given_arrays, metric = arrays(name, *data[:2]), ec.metrics.get(name)
+    metric = metric.with_option("classes", (0, 1)) if metric.needs == "labels" else metric
+    state = ec.stream.init(metric, capacity=40, backend="numpy")
+    for batch in zip(*(np.split(x, sorted(cuts)) for x in given_arrays), strict=True):
+        state = ec.stream.update(state, *batch)
+    assert ec.stream.estimate(state).value == pytest.approx(metric(*given_arrays), abs=1e-12)
 
 
 def test_calls_from_several_threads_agree_with_serial_ones(backend):
     def call(seed):
-        return np.asarray(ec.bootstrap("mean", X, rng=seed, backend=backend).replicates)
+        return np.asarray(
+            ec.bootstrap("mean", np.arange(200.0), rng=seed, backend=backend).replicates
+        )
 
     with ThreadPoolExecutor(4) as pool:
         assert np.array_equal(list(pool.map(call, range(8))), list(map(call, range(8))))

@@ -97,6 +97,12 @@ def test_a_stratum_left_off_the_tape_is_drawn_exactly_too(eager):
     assert_drawn_from(drawn[10_000:], exact_distribution(lambda rows: np.median(X[rows]), STRATA))
 
 
+@pytest.mark.parametrize("x", [X, X[:4], X[[0, 1, 1, 3]]], ids=["odd", "even", "tied"])
+def test_the_median_is_drawn_from_its_order_statistics(run, x):
+    exact = exact_distribution(lambda rows: np.median(x[rows]), np.zeros(len(x)))
+    assert_drawn_from(run(replicates_of, "median", x), exact)
+
+
 def test_auc_is_resampled_within_classes(run):
     exact = exact_distribution(lambda rows: roc_auc_score(TRUTH[rows], SCORE[rows]), TRUTH)
     assert_drawn_from(run(replicates_of, "roc_auc", TRUTH, SCORE), exact)
@@ -176,7 +182,7 @@ def test_rotated_auc_has_it_too(backend, routes_taken):
         ).replicates
 
     assert monte_carlo_ratio(draw, 200) <= 1.15
-    assert routes_taken == {"by_shifting"}
+    assert routes_taken == {"by_sweeping" if backend == "jax" else "by_shifting"}
 
 
 def test_independent_draws_on_request_match_that_yardstick(backend, routes_taken):

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import ndtr, ndtri
 
-from evalcore.backend import Array, Key, Shape
+from evalcore.backend import Array, Key
 from evalcore_jax import loops, random, special
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class JaxBackend:
     """Computes in JAX's default precision and changes no global setting."""
 
     xp: Any = jnp
+    fuses = True
 
     @property
     def floating(self) -> Any:
@@ -87,12 +88,6 @@ class JaxBackend:
         rows = jnp.broadcast_to(jnp.arange(n), (count, n))
         return jax.random.permutation(key, rows, axis=1, independent=True)
 
-    def gamma(self, key: Key, concentration: Array | None, shape: Shape) -> Array:
-        if concentration is None:
-            return jax.random.exponential(key, shape)
-        draws = jax.random.gamma(key, jnp.maximum(concentration, 1e-3), shape)
-        return jnp.where(concentration > 0, draws, 0)
-
     def bincount(self, ids: Array, count: int) -> Array:
         return jnp.zeros(count, int).at[ids].add(1, wrap_negative_indices=False)
 
@@ -103,6 +98,20 @@ class JaxBackend:
         sums = jnp.zeros((*values.shape[:-1], count * lanes), values.dtype)
         sums = sums.at[..., ids * lanes + jnp.arange(n) % lanes].add(values)
         return sums.reshape(*values.shape[:-1], count, lanes).sum(axis=-1)
+
+    def window(self, x: Array, start: Array, length: int) -> Array:
+        return jax.lax.dynamic_slice(x, (start,), (length,), allow_negative_indices=False)
+
+    def cumulative_max(self, x: Array) -> Array:
+        return jax.lax.cummax(x, axis=x.ndim - 1)
+
+    def kth_least(self, x: Array, k: int) -> Array:
+        # Bit by bit from the top, which is many times quicker than XLA's sort.
+        def settle(place: Array, known: Array) -> Array:
+            trial = known | (1 << (30 - place))
+            return jnp.where(jnp.sum(x < trial[:, None], axis=1) < k, trial, known)
+
+        return jax.lax.fori_loop(0, 31, settle, jnp.zeros_like(x[:, 0]))
 
     def put(self, x: Array, rows: Array, values: Array) -> Array:
         return x.at[rows].set(values, mode="drop")
@@ -129,6 +138,7 @@ class JaxBackend:
     integers = staticmethod(random.integers)
     bytes = staticmethod(random.uniform_bytes)
     scramble = staticmethod(random.scramble)
+    gamma = staticmethod(random.gamma)
     poisson = staticmethod(random.poisson)
     multinomial = staticmethod(random.multinomial)
     normal_cdf = staticmethod(ndtr)

@@ -7,10 +7,15 @@ import numpy as np
 from scipy import special
 
 from evalcore.backend import Array, Key, Record, Shape
+from evalcore_numpy import namespace, threads
 
 T = TypeVar("T")
 
 SCRAMBLE_SEED = 0x5C2A_3B1E  # unlike the small seeds with which users shuffle their own data
+
+POISSON_STEPS = special.pdtr(np.arange(17), 1.0)
+_EDGES = np.searchsorted(POISSON_STEPS, np.arange(257) / 256)
+POISSON_BY_BYTE = np.where(_EDGES[:-1] == _EDGES[1:], _EDGES[1:], -1).astype(np.int8)
 
 
 def _generator(key: Key) -> np.random.Generator:
@@ -28,7 +33,9 @@ def _elementwise(function: Callable[..., Any]) -> Callable[..., Array]:
 class NumpyBackend:
     """Serves NumPy, and any array API namespace `xp` whose arrays NumPy can view."""
 
-    def __init__(self, xp: Any = np) -> None:
+    fuses = False
+
+    def __init__(self, xp: Any = namespace) -> None:
         self.xp = xp
         self.floating = xp.float64
         self.integer = xp.int64
@@ -53,21 +60,22 @@ class NumpyBackend:
         return False
 
     def on_host(self, x: Array) -> bool:
-        return self.xp is np
+        return self.xp is namespace
 
     def compile(self, function: Callable[..., T]) -> Callable[..., T]:
         return function
 
     def map(self, function: Callable[[Array], T], count: int, size: int, mesh: Any = None) -> T:
-        return cast(T, self.xp.stack([function(i) for i in range(count)]))
+        return cast(T, self.xp.stack(list(threads.each(function, count))))
 
     def accumulate(
         self, function: Callable[[Array], Array], count: int, size: int, mesh: Any = None
     ) -> Array:
-        return sum(function(i) for i in range(count))
+        return sum(threads.each(function, count))
 
     def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
         arguments = np.ascontiguousarray(np.asarray(columns).T)
+        threads.state.user_calls += 1
         # A resample on which the function divides by zero is counted as undefined.
         with np.errstate(divide="ignore", invalid="ignore"):
             values = [np.asarray(function(self.xp.asarray(row))) for row in arguments]
@@ -95,11 +103,20 @@ class NumpyBackend:
         return (*key, int(index))
 
     def integers(self, key: Key, high: Array, shape: Shape) -> Array:
-        bounds, generator = np.asarray(high), _generator(key)
-        if bounds.ndim == 0:
-            return self.asarray(generator.integers(bounds, size=shape))
-        # Several times quicker than `integers` with an array of bounds.
-        return self.asarray((generator.random(shape) * bounds).astype(np.int64))
+        # Lemire's (2019) multiplication on whole arrays, quicker than `Generator.integers`.
+        bounds = np.asarray(high).astype(np.uint64)
+        words = np.asarray(self.bytes(key, (4 * prod(shape),))).view(np.uint32).reshape(shape)
+        products = words.astype(np.uint64)
+        products *= bounds
+        low = products.astype(np.uint32).ravel()
+        products >>= 32
+        drawn = products.view(np.int64)
+        (at,) = np.nonzero(low < (int(bounds.max()) if bounds.ndim else 2**32 % int(bounds)))
+        if len(at):  # about high / 2^32 of the draws are uneven, and are made again
+            own = np.broadcast_to(bounds, shape).flat[at].astype(np.int64)
+            again = _generator((*key, 0)).integers(own)
+            drawn.flat[at] = np.where(low[at] < 2**32 % own, again, drawn.flat[at])
+        return self.asarray(drawn)
 
     def bytes(self, key: Key, shape: Shape) -> Array:
         words = _generator(key).bit_generator.random_raw(-(-prod(shape) // 8))
@@ -118,7 +135,15 @@ class NumpyBackend:
         return self.asarray(_generator(key).standard_gamma(np.asarray(concentration), shape))
 
     def poisson(self, key: Key, rate: Array | None, shape: Shape) -> Array:
-        return self.asarray(_generator(key).poisson(np.asarray(1 if rate is None else rate), shape))
+        if rate is not None:
+            return self.asarray(_generator(key).poisson(np.asarray(rate), shape))
+        # Inversion, in which the first byte settles all but 2% of the draws.
+        first = np.asarray(self.bytes(key, (prod(shape),)))
+        draws = POISSON_BY_BYTE.take(first)
+        (unsettled,) = np.nonzero(draws < 0)
+        shares = (first[unsettled] + _generator((*key, 0)).random(len(unsettled))) / 256
+        draws[unsettled] = np.searchsorted(POISSON_STEPS, shares, side="right")
+        return self.asarray(draws.reshape(shape))
 
     def multinomial(self, key: Key, n: Array, odds: Array, draws: int) -> Array:
         weights = np.asarray(odds)
@@ -135,6 +160,17 @@ class NumpyBackend:
         for row in np.ndindex(addends.shape[:-1]):
             np.add.at(sums[row], index, addends[row])
         return self.asarray(sums)
+
+    def window(self, x: Array, start: Array, length: int) -> Array:
+        return x[int(start) : int(start) + length]
+
+    def cumulative_max(self, x: Array) -> Array:
+        return self.asarray(np.maximum.accumulate(np.asarray(x), axis=-1))
+
+    def kth_least(self, x: Array, k: int) -> Array:
+        narrow = np.asarray(x).astype(np.int32)
+        narrow.partition(k - 1)
+        return self.asarray(narrow[:, k - 1].astype(np.int64))
 
     def put(self, x: Array, rows: Array, values: Array) -> Array:
         changed, index = np.array(x), np.asarray(rows)

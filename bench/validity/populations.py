@@ -54,6 +54,16 @@ def probabilities(sharpness, overconfidence=1.0):
 
 
 @cache
+def miscalibrated(kind):
+    """Faults that leave most bins' gaps near zero, or all of them small."""
+    rng = np.random.default_rng(8)
+    logits = 2 * rng.normal(size=SIZE)
+    stated = expit(logits)
+    real = {"one bad bin": stated - 0.3 * (stated > 0.9), "shifted": expit(logits + 0.4)}[kind]
+    return rng.random(SIZE) < real, stated, stated
+
+
+@cache
 def losses(kind):
     rng = np.random.default_rng(3)
     a, b = _latents(rng, SIZE)

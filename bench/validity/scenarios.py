@@ -174,6 +174,8 @@ def _scoring():
         )
     population = partial(pop.probabilities, 2, 2.0)
     yield from _asked("Calibration error", "overconfident", "ece", population, SIZES[:3])
+    for kind, n in product(("one bad bin", "shifted"), SIZES[1:]):
+        yield Scenario("Calibration error", kind, "ece", partial(pop.miscalibrated, kind), n)
     for metric in ("brier", "log_loss"):
         yield from _asked(
             "Mean loss", "calibrated", metric, partial(pop.probabilities, 3), SIZES[:3]

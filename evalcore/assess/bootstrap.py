@@ -174,7 +174,7 @@ def bootstrap(
         value=shaped(evidence.value),
         std_error=shaped(spread_of(draws)),
         bias=shaped(mean_of(draws - evidence.centred)),
-        acceleration=shaped(evidence.influence.acceleration()),
+        acceleration=shaped(evidence.acceleration),
         undefined=shaped(undefined),
         n=shaped(study.design.rows),
         note_bits=shaped(flag(Note.UNDEFINED_REPLICATES, undefined > 0, draws)),

@@ -10,7 +10,7 @@ from evalcore.assess.defaults import default
 from evalcore.assess.estimate import finish, interval_named
 from evalcore.assess.evidence import Evidence, Study
 from evalcore.assess.fit import Wanted
-from evalcore.assess.methods import Interval
+from evalcore.assess.methods import OF_PAIRS, Interval
 from evalcore.assess.paired_tests import TESTS, default_test
 from evalcore.assess.runs import encode_runs, test_over_runs
 from evalcore.assess.verdict import conclude, tail_grid
@@ -76,7 +76,7 @@ def compare(
     else:
         rows, contrast = definition.rows(door, data, keywords, models=2), A_MINUS_B
     evidence = Evidence(Study(door, rows, resamples, rng), tails, contrast)
-    each = default if method == "tango" else interval
+    each = default if method in OF_PAIRS else interval
     chosen = TESTS[test] if test else test_over_runs if runs else default_test
     return compare_evidence(evidence, interval, each, chosen, wanted, direction, margin, names)
 

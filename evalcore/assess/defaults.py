@@ -3,33 +3,37 @@
 `bench/validity` measures these choices, and `docs/methods.md` gives the reasons.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from math import inf
 
 from evalcore.arrays import as_float, ratio
-from evalcore.assess import methods
+from evalcore.assess import gaps, methods
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.methods import draws_of, unlinked
 from evalcore.assess.resampled import resampled
 from evalcore.backend import Array
-from evalcore.intervals import moments, proportions, replicates
+from evalcore.intervals import moments, proportions
 from evalcore.intervals.proportions import UNSEEN, critical, effective_size
 from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Confusion
 from evalcore.metrics.custom import Function
 from evalcore.metrics.means import Mean, RSquared
-from evalcore.metrics.ranking import Median, Ranking, RocAuc
-from evalcore.metrics.table import Dense
-from evalcore.resampling.summaries import spread_of
+from evalcore.metrics.median import Median
+from evalcore.metrics.ranking import Ranking, RocAuc
+from evalcore.metrics.table import Dense, built
 from evalcore.results.codes import Method, Note
 from evalcore.tails import at_least
 
 SPARSE_SKEWNESS = 1 / 3
 """A mean is this skewed when about a dozen rows carry its variation."""
 
+NOISY_BIAS = 0.6
+"""In standard errors. Correcting a smaller jackknife bias adds more noise than it removes."""
+
 FEW_PER_CLASS = 30
+FEW_DISAGREEMENTS = 20
 FEW_DF = 5
 
 
@@ -55,7 +59,7 @@ def _of_model(evidence: Evidence) -> Fit:
         case Median():
             return _order_statistics(evidence)
         case Calibration():
-            return _gap_bootstrap(evidence)
+            return gaps.gap_bootstrap(evidence)
         case Function():
             return _widened_bca(evidence)
     return _skew_t(evidence)
@@ -65,14 +69,51 @@ def _of_difference(evidence: Evidence) -> Fit:
     match evidence.metric:
         case Mean() as mean if mean.counts_by_truth:
             paired = methods.has_paired_outcomes(evidence)
-            return choose(paired, lambda: methods.tango(evidence), lambda: _skew_t(evidence))
+            return choose(paired, lambda: _of_outcomes(evidence), lambda: _skew_t(evidence))
         case Mean() | Confusion():
-            return methods.mover(evidence, _of_model, slack=UNSEEN * evidence.step**2)
-        case Ranking() | RSquared() | Calibration():
+            slack = UNSEEN * evidence.step**2
+            return _padded_t(evidence, slack, lambda: methods.mover(evidence, _of_model, slack))
+        case Ranking():
+            # A misplaced row seldom crosses the whole of the other class.
+            slack = (evidence.step / 7) ** 2
+            return _padded_t(evidence, slack, lambda: methods.mover(evidence, _of_model))
+        case RSquared():
             return methods.mover(evidence, _of_model)
+        case Calibration():
+            return methods.mover(evidence, _of_model, error_of=gaps.bootstrap_error)
         case Median() | Function():
             return _widened_bca(evidence)
     return _skew_t(evidence)
+
+
+def _of_outcomes(evidence: Evidence) -> Fit:
+    """Tango's interval is wider than it need be where each model wins just a few rows."""
+    only_a, only_b = methods.disagreements(evidence.study)
+    return choose(
+        (evidence.xp.minimum(only_a, only_b) >= 2) & (only_a + only_b < FEW_DISAGREEMENTS),
+        partial(methods.of_disagreements, moments.agresti_min, Method.AGRESTI_MIN, evidence),
+        partial(methods.of_disagreements, moments.tango, Method.TANGO, evidence),
+    )
+
+
+def _padded_t(evidence: Evidence, slack: Array, otherwise: Callable[[], Fit]) -> Fit:
+    """For a difference that rests on enough rows, won by both sides, to be close to normal."""
+    if not evidence.design.uniform:
+        return otherwise()
+    xp, error = evidence.xp, evidence.std_error
+    regular = (
+        (evidence.step * FEW_PER_CLASS < 1)
+        & (error**2 > 4 * slack)
+        & (xp.abs(evidence.skewness) < SPARSE_SKEWNESS)
+        & (xp.abs(evidence.influence.bias[:, None]) < NOISY_BIAS * error)
+    )
+
+    def padded() -> Fit:
+        reach = xp.sqrt(evidence.tempered_error**2 + slack)
+        ends = moments.symmetric(evidence.value, reach, evidence.tails, evidence.study.df)
+        return fitted(ends, error, Method.PADDED_T)
+
+    return choose(regular, padded, otherwise)
 
 
 def _of_mean(evidence: Evidence) -> Fit:
@@ -162,7 +203,7 @@ def _order_statistics(evidence: Evidence) -> Fit:
     else:
         signs = xp.sign(values - evidence.centred[0, 0]) / 2
         mass = evidence.design.mass
-        pulls = study.sample.tables[evidence.model].project(signs)
+        pulls = built(study.sample.tables[evidence.model]).project(signs)
         pulls = pulls - mass * xp.sum(pulls) / below[-1]
         error = Dense(ratio(pulls, 1 - mass / below[-1], 0.0)[None, :]).spread()[0]
         reach = xp.maximum(reach, critical(tails, study.df) * error)
@@ -175,32 +216,6 @@ def _order_statistics(evidence: Evidence) -> Fit:
     error = (high[-1] - low[-1]) / (2 * critical(tails[-1]))
     low, high = xp.where(ranks[0] > 0, low, -inf), xp.where(ranks[0] > 0, high, inf)
     return fitted((low[None, :-1], high[None, :-1]), error, Method.ORDER_STATISTICS)
-
-
-def _expanded_tails(evidence: Evidence) -> Array:
-    """Hesterberg's (2015) tails, with which normal replicates give the t interval."""
-    df = evidence.study.df
-    z = critical(evidence.tails, df) * evidence.xp.sqrt(evidence.study.shortfall)
-    return evidence.xp.maximum(evidence.study.door.home.normal_cdf(-z), 1e-30)
-
-
-def _gap_bootstrap(evidence: Evidence) -> Fit:
-    """Noise alone makes each bin's gap look large, so the lower end takes all of it off."""
-    xp, metric = evidence.xp, evidence.metric
-    assert isinstance(metric, Calibration)
-    gaps = replace(evidence, study=evidence.study.with_metric(replace(metric, signed=True)))
-    noise, tails = gaps.replicates - gaps.centred, _expanded_tails(evidence)
-    signed = xp.sum(xp.sign(gaps.centred) * noise, axis=0, keepdims=True)
-    _, most = replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)
-    _, above = replicates.percentile(signed, tails)
-    fit = fitted(
-        (evidence.value - most, evidence.value + above),
-        spread_of(signed)[:, None],
-        Method.GAP_BOOTSTRAP,
-    )
-    return fit.widened(
-        moments.unseen_rows(evidence.value, 1 / evidence.step, evidence.range, evidence.tails)
-    )
 
 
 def _widened_bca(evidence: Evidence) -> Fit:

@@ -5,19 +5,27 @@ from functools import cached_property
 from math import nan
 from typing import Any
 
-from evalcore.arrays import as_float, clip, ratio
+import numpy as np
+
+from evalcore.arrays import as_float, clip, epsilon, ratio
 from evalcore.backend import Array
+from evalcore.chunks import spread_and_skew
 from evalcore.inputs.design import Design
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_resamples
+from evalcore.metrics.confusion import Confusion
 from evalcore.metrics.means import Mean, is_binary
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rows import Rows
 from evalcore.metrics.sample import Contrast, Sample, tabulate
+from evalcore.metrics.table import Shifted
 from evalcore.resampling.draws import Scheme
-from evalcore.resampling.jackknife import Influence, jackknife
+from evalcore.resampling.jackknife import Influence, by_halves, jackknife
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
 from evalcore.resampling.routes import Request
+
+LEAST_TEMPERED = 0.89
+"""In simulations with 100 unequal classes, the true error is 0.87 to 0.90 of the jackknife's."""
 
 
 @dataclass
@@ -175,11 +183,48 @@ class Evidence:
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
-        return self.influence.moments()
+        values = self._plain_values
+        if values is None:
+            return self.influence.moments()
+        # A mean's jackknife is its values' deviations, so their moments are all that it takes.
+        self.design.require_two_units(self.study.door)
+        n, mean = self.design.size, self.origin + self.centred
+        spread, skewness = spread_and_skew(values[None, :], centre=mean)
+        rounding = 0.5 * epsilon(mean) * abs(self.side(0).value[0, 0]) * self.paired
+        varies = spread > rounding * n**0.5
+        return varies * spread / (n * (n - 1)) ** 0.5, varies * skewness
+
+    @cached_property
+    def _plain_values(self) -> Array | None:
+        """Each row's value or difference, if this is their mean with no more to it, on NumPy."""
+        design, metric = self.design, self.metric
+        tables = [self.study.sample.tables[model] for model in self.models]
+        columns = [table.values for table in tables if isinstance(table, Shifted)]
+        plain = design.counts is None and design.strata is None and len(columns) == 1 + self.paired
+        if not (plain and isinstance(metric, Mean) and metric.link is None):
+            return None
+        if not isinstance(columns[0], np.ndarray):
+            return None
+        return columns[0] - columns[1] if self.paired else columns[0]
+
+    @property
+    def acceleration(self) -> Array:
+        """BCa's constant."""
+        plain = self._plain_values is not None
+        return self.skewness / 6 if plain else self.influence.acceleration()[:, None]
 
     @property
     def std_error(self) -> Array:
         return self._moments[0][:, None]
+
+    @property
+    def tempered_error(self) -> Array:
+        """`std_error`, less the jackknife's excess where a class has only a row or two."""
+        if not isinstance(self.metric, Confusion) or self.influence.kind != "exact":
+            return self.std_error
+        halves = by_halves(self.study.sample)
+        milder = replace(halves, values=self.combine(halves.values)).moments()[0][:, None]
+        return self.xp.maximum(milder, LEAST_TEMPERED * self.std_error)
 
     @property
     def skewness(self) -> Array:

@@ -23,7 +23,7 @@ from evalcore.inputs.options import Alternative, check_choice
 from evalcore.intervals import moments
 from evalcore.metrics import MetricLike
 from evalcore.metrics.means import Mean
-from evalcore.metrics.ranking import Median
+from evalcore.metrics.median import Median
 from evalcore.results import Comparison
 from evalcore.results.codes import Method
 from evalcore.significance import shuffles

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import isfinite
+from operator import attrgetter
 
 from evalcore.arrays import as_float, clip, ratio
 from evalcore.assess.evidence import Evidence, Study
@@ -150,19 +151,29 @@ def require_paired_outcomes(evidence: Evidence, option: str) -> None:
     evidence.study.door.require(evidence.xp.asarray(paired), rule)
 
 
-def tango(evidence: Evidence) -> Fit:
+def of_disagreements(
+    ends: Callable[[Array, Array, Array, Array], Ends], method: Method, evidence: Evidence
+) -> Fit:
     xp, n = evidence.xp, evidence.total[1]
     only_a, only_b = (xp.reshape(x, (1, 1)) for x in disagreements(evidence.study))
     error = xp.sqrt(xp.maximum(only_a + only_b - (only_a - only_b) ** 2 / n, 0.0)) / n
-    return fitted(moments.tango(only_a, only_b, n, evidence.tails), error, Method.TANGO)
+    return fitted(ends(only_a, only_b, n, evidence.tails), error, method)
 
 
-def _checked_tango(evidence: Evidence) -> Fit:
-    require_paired_outcomes(evidence, "method='tango'")
-    return tango(evidence)
+def _paired(ends: Callable[[Array, Array, Array, Array], Ends], method: Method) -> Interval:
+    def interval(evidence: Evidence) -> Fit:
+        require_paired_outcomes(evidence, f"method={method.name.lower()!r}")
+        return of_disagreements(ends, method, evidence)
+
+    return interval
 
 
-def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
+def mover(
+    evidence: Evidence,
+    interval: Interval,
+    slack: Array = 0.0,
+    error_of: Callable[[Evidence], Array] = attrgetter("std_error"),
+) -> Fit:
     """Combine each model's `interval`, with `slack` more variance than the rows show."""
     xp, a, b = evidence.xp, evidence.side(0), evidence.side(1)
     ends_a, ends_b = (tuple(clip(end, *x.bounds) for end in interval(x).ends) for x in (a, b))
@@ -172,10 +183,11 @@ def mover(evidence: Evidence, interval: Interval, slack: Array = 0.0) -> Fit:
         xp.where(xp.isfinite(middle), middle, side.value)
         for middle, side in zip(middles, (a, b), strict=True)
     )
-    covariance = (a.std_error**2 + b.std_error**2 - evidence.std_error**2) / 2
-    scale = xp.sqrt((a.std_error**2 + slack / 2) * (b.std_error**2 + slack / 2))
+    of_a, of_b, error = map(error_of, (a, b, evidence))
+    covariance = (of_a**2 + of_b**2 - error**2) / 2
+    scale = xp.sqrt((of_a**2 + slack / 2) * (of_b**2 + slack / 2))
     ends = moments.mover(centre_a, ends_a, centre_b, ends_b, ratio(covariance, scale, 0.0))
-    return fitted(ends, evidence.std_error, Method.MOVER)
+    return fitted(ends, error, Method.MOVER)
 
 
 def draws_of(evidence: Evidence) -> Draws:
@@ -187,7 +199,7 @@ def draws_of(evidence: Evidence) -> Draws:
         step=evidence.step,
         bounds=evidence.range,
         epsilon=study.door.engine_epsilon,
-        acceleration=lambda: evidence.influence.acceleration()[:, None],
+        acceleration=lambda: evidence.acceleration,
         studentized=lambda: studentized(
             study.door, replace(study.drawable, contrast=evidence.combine), study.request
         ),
@@ -198,6 +210,10 @@ def _bootstrap(name: str, evidence: Evidence) -> Fit:
     return resampled(draws_of(evidence), name, evidence.tails)
 
 
+OF_PAIRS = {
+    "tango": _paired(moments.tango, Method.TANGO),
+    "agresti_min": _paired(moments.agresti_min, Method.AGRESTI_MIN),
+}
 INTERVALS: dict[str, Interval] = {
     "normal": unlinked(normal),
     "t": unlinked(student),
@@ -210,6 +226,6 @@ INTERVALS: dict[str, Interval] = {
     "hoeffding": unlinked(partial(_finite_sample, Method.HOEFFDING)),
     "empirical_bernstein": unlinked(partial(_finite_sample, Method.EMPIRICAL_BERNSTEIN)),
     "delong": delong,
-    "tango": _checked_tango,
+    **OF_PAIRS,
     **{name: partial(_bootstrap, name) for name in ("percentile", "basic", "bca", "studentized")},
 }

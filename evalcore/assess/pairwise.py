@@ -1,5 +1,7 @@
 """p-values for every pair of models on the same rows, with one error rate for them all."""
 
+from functools import partial
+
 from evalcore.arrays import as_float, ratio
 from evalcore.assess.evidence import Study
 from evalcore.backend import Array, backend_of
@@ -8,7 +10,7 @@ from evalcore.metrics.sample import tabulate
 from evalcore.metrics.table import Dense
 from evalcore.resampling.flips import enumerates, flipped_sums, without_zero_rows
 from evalcore.resampling.jackknife import jackknife
-from evalcore.resampling.routes import Request
+from evalcore.resampling.routes import Request, in_rounds
 from evalcore.resampling.summaries import spread_of
 from evalcore.tails import p_value_of, standardized
 
@@ -48,10 +50,13 @@ def _max_t(studies: list[Study]) -> Array:
 
     total = table.total()
     observed = xp.abs(total[:, None] - total) * scales
-    null = xp.sort(door.fetch(door.engine.compile(_largest_t)(table, scales, request))[0, :])
+    complete = enumerates(table.units, None, request.resamples)
+    cost = 0 if complete else table.units * (1 + table.width / 40) + table.width**2
+    program = partial(door.engine.compile(_largest_t), table, scales)
+    null = xp.sort(in_rounds(door, program, request, cost)[0, :])
     slack = max(1e3 * door.engine_epsilon, 1e-9)
     milder = xp.searchsorted(null, xp.reshape(observed * (1 - slack) - slack, (-1,)))
-    own = 0 if enumerates(table.units, None, request.resamples) else 1
+    own = 0 if complete else 1
     return xp.reshape(1 - as_float(milder) / (null.shape[0] + own), observed.shape)
 
 

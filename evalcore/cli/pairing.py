@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evalcore.arrays import factorize
 from evalcore.backend import Array
 from evalcore.cli.sources import Role, Source
+from evalcore.numbering import factorize
 
 
 class Rules(NamedTuple):

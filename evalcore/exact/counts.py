@@ -6,6 +6,7 @@ import numpy as np
 
 from evalcore.arrays import as_float, ratio
 from evalcore.inputs import samples
+from evalcore.inputs.door import check_shapes
 from evalcore.inputs.options import Alternative, check_alternative, check_between, check_choice
 from evalcore.results import Significance, significance
 from evalcore.results.codes import Method
@@ -36,9 +37,11 @@ def mcnemar(
     check_alternative(alternative)
     check_choice(method, "method", MCNEMAR)
     door = samples.host_door()
-    a, b = samples.pairs(door, correct_a, correct_b)
-    a = samples.outcomes(door, a, "correct_a")
-    b = samples.outcomes(door, b, "correct_b")
+    a = samples.outcomes(door, correct_a, "correct_a")
+    b = samples.outcomes(door, correct_b, "correct_b")
+    if a.ndim != 1 or not a.size:
+        raise ValueError(f"correct_a must be a vector of 1 or more values, got shape {a.shape}")
+    check_shapes({"correct_a": a, "correct_b": b})
     only_a = as_float(np.count_nonzero(a > b))
     only_b = as_float(np.count_nonzero(b > a))
     statistic = ratio((only_a - only_b) ** 2, only_a + only_b, 0.0) if method == "chi2" else only_a

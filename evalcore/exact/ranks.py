@@ -13,14 +13,19 @@ MOST_WORK = 10**8
 
 
 def doubled_ranks(x: Array, rounding: Array) -> Array:
-    """Twice the ranks, so that ties have whole ones. Values within their `rounding` are tied."""
-    order = np.argsort(x)
-    ordered, slack = x[order], np.broadcast_to(rounding, x.shape)[order]
-    apart = ordered[1:] > ordered[:-1] + (slack[1:] + slack[:-1])
-    edges = np.flatnonzero(np.r_[True, apart, True])
-    ranks = np.empty(len(x), np.int64)
+    """Twice the ranks along the last axis, so that ties have whole ones.
+
+    Values within their `rounding` are tied.
+    """
+    width = x.shape[-1]
+    firsts = np.arange(0, x.size, width).reshape(*x.shape[:-1], 1)
+    order = (np.argsort(x) + firsts).ravel()
+    ordered, slack = x.take(order), rounding.take(order)
+    starts = np.r_[True, ordered[1:] > ordered[:-1] + (slack[1:] + slack[:-1]), True]
+    starts[::width] = True
+    edges, ranks = np.flatnonzero(starts), np.empty(x.size, np.int64)
     ranks[order] = np.repeat(edges[:-1] + edges[1:] + 1, np.diff(edges))
-    return ranks
+    return ranks.reshape(x.shape) - 2 * firsts
 
 
 def rank_p_value(

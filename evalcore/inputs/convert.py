@@ -1,5 +1,6 @@
 """Lists, data frame columns and tensors as NumPy arrays of numbers or text."""
 
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -14,6 +15,11 @@ def to_numpy(value: Any, name: str) -> Array:
         raise TypeError(f"{name} is a masked array; pass its .data, and mask=~its .mask")
     if is_torch_array(value):
         value = value.detach().double() if value.is_floating_point() else value
+    if hasattr(value, "factorize") and value.dtype.kind == "O":  # pandas: convert each text once
+        with suppress(TypeError):
+            codes, texts = value.factorize()
+            if codes.min(initial=0) >= 0 and set(map(type, texts.tolist())) == {str}:
+                return np.array(texts.tolist()).take(codes)
     try:
         array = np.asarray(value)
     except ValueError as error:

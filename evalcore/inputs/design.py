@@ -4,10 +4,11 @@ from dataclasses import replace
 from math import prod
 from typing import Any, Literal, NamedTuple
 
-from evalcore.arrays import as_float, as_integer, factorize, is_text, ratio
+from evalcore.arrays import as_float, as_integer, is_text, ratio
 from evalcore.backend import Array, Record, Shape, backend_of, static
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_choice
+from evalcore.numbering import factorize
 
 
 class Keywords(NamedTuple):

@@ -41,6 +41,11 @@ class Door:
         self._passed: list[Array] = []
         self._entries: tuple[Shape, Array | None] | None = None
 
+    @property
+    def hands_over(self) -> bool:
+        """Whether host data goes to an engine that compiles a program for each shape."""
+        return self.home is not self.engine and self.engine.fuses
+
     def array(self, value: Any, name: str) -> Array:
         """`value` at home, with Boolean, integer and text dtypes kept."""
         if self.home is load("numpy") or backend_of(value) is not self.home:
@@ -72,7 +77,7 @@ class Door:
         """`x`, already at home, as finite real numbers."""
         if is_text(x):
             raise TypeError(f"{name} must hold numbers, got text such as {str(x.flat[0])!r}")
-        if self.xp.isdtype(x.dtype, "real floating"):
+        if self.xp.isdtype(x.dtype, "real floating") and not _is_ordinary(x):
             ok = ~self.xp.isnan(x) if infinite else self.xp.isfinite(x)
             self.require(ok, f"{name} must be {'a number' if infinite else 'finite'}", x)
             if self.home is not self.engine and self.engine_epsilon > 1e-10 and not infinite:
@@ -138,6 +143,14 @@ def check_shapes(arrays: dict[str, Array], class_axis: bool = False) -> None:
                 f"{name} has shape {x.shape} but {first_name} has shape {first.shape}; "
                 f"give {name} the same shape{also}"
             )
+
+
+def _is_ordinary(x: Array) -> bool:
+    """One quick pass that vouches for most arrays: finite, and of a size that float32 holds."""
+    if not isinstance(x, np.ndarray) or not x.flags.c_contiguous:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(1e-40 < float(np.vdot(x, x)) < 1e40)
 
 
 def _require_float32_range(x: Array, name: str) -> None:

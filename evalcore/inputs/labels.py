@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evalcore.arrays import as_integer, clip, factorize, is_text
+from evalcore.arrays import as_integer, clip, is_text
 from evalcore.backend import Array
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import check_count
+from evalcore.inputs.options import MAX_COUNT, check_count
+from evalcore.numbering import factorize
 
 Label: TypeAlias = str | int | float | bool
 Classes: TypeAlias = tuple[Label, ...]
@@ -23,7 +24,7 @@ def declare_classes(classes: int | Iterable[Label] | None) -> Classes | None:
     if classes is None:
         return None
     if isinstance(classes, int | np.integer):
-        check_count(classes, "classes", 2)
+        check_count(classes, "classes", 2, most=MAX_COUNT)
         return tuple(range(classes))
     labels = tuple(to_numpy(list(classes), "classes").tolist())
     if len(set(labels)) != len(labels) or len(labels) < 2:

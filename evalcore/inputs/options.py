@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
 
 MAX_RESAMPLES = 10**8
+MAX_COUNT = 10**6
+"""Of classes, bins, columns, folds, rounds and seeds."""
 
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from evalcore.arrays import is_text
 from evalcore.backend import Array
+from evalcore.chunks import chunked
 from evalcore.inputs.door import Door, check_shapes
 
 
@@ -23,9 +25,14 @@ def pairs(door: Door, a: Any, b: Any, least: int = 1) -> tuple[Array, Array]:
 
 def differences(door: Door, a: Any, b: Any, least: int = 1) -> tuple[Array, Array]:
     """a − b, in which what is only rounding is zero, and how large each one's rounding may be."""
-    xp, (a, b) = door.xp, pairs(door, a, b, least)
-    rounding = 2 * door.epsilon * xp.maximum(xp.abs(a), xp.abs(b))
-    return xp.where(xp.abs(a - b) <= rounding, 0.0, a - b), rounding
+    xp = door.xp
+
+    def subtract(a: Array, b: Array) -> tuple[Array, Array]:
+        gaps, rounding = a - b, 2 * door.epsilon * xp.maximum(xp.abs(a), xp.abs(b))
+        return xp.where(xp.abs(gaps) <= rounding, 0.0, gaps), rounding
+
+    gaps, rounding = chunked(subtract, *pairs(door, a, b, least))
+    return gaps, rounding
 
 
 def counts(door: Door, value: Any, name: str) -> Array:
@@ -34,9 +41,14 @@ def counts(door: Door, value: Any, name: str) -> Array:
     return x
 
 
-def outcomes(door: Door, x: Array, name: str) -> Array:
+def outcomes(door: Door, value: Any, name: str) -> Array:
+    """Right or wrong, as Booleans."""
+    x = door.array(value, name)
+    if not is_text(x) and door.xp.isdtype(x.dtype, "bool"):
+        return x
+    x = door.numbers(x, name)
     door.require((x == 0) | (x == 1), f"{name} must be 0/1 or Boolean: right or wrong", x)
-    return x
+    return x == 1
 
 
 def host_door() -> Door:

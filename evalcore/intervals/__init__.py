@@ -9,6 +9,7 @@ from typing import Any
 
 from evalcore.arrays import as_integer, clip
 from evalcore.backend import Array
+from evalcore.chunks import chunked
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative, checked_bounds, tail_of
 from evalcore.intervals import moments, proportions
@@ -59,9 +60,10 @@ def _of_counts(
     door.require(n > 0, "n must be positive", n)
     counted = (successes >= 0) & (successes <= n) & (successes == door.xp.round(successes))
     door.require(counted, "successes must be a whole number from 0 to n, not a rate", successes)
-    rough = proportions.too_few_for_normal(successes, n) & (ends is proportions.wald)
-    notes = int(Note.NOT_NORMAL) * as_integer(rough)
-    return _leave(door, ends(successes, n, tail), UNIT, level, alternative, notes)
+    rough = ends is proportions.wald and proportions.too_few_for_normal(successes, n)
+    notes = int(Note.NOT_NORMAL) * as_integer(rough, n)
+    found = chunked(lambda *counts: ends(*counts, tail), successes, n)
+    return _leave(door, found, UNIT, level, alternative, notes)
 
 
 def normal(

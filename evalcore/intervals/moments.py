@@ -103,6 +103,13 @@ def tango(only_a: Array, only_b: Array, n: Array, tail: Array) -> Ends:
     return low, -mirror
 
 
+def agresti_min(only_a: Array, only_b: Array, n: Array, tail: Array) -> Ends:
+    """Agresti and Min's (2005) normal interval, with half a row added to each of the four cells."""
+    gap, size = only_a - only_b, n + 2
+    error = namespace(gap).sqrt(only_a + only_b + 1 - gap**2 / size) / size
+    return symmetric(gap / size, error, tail)
+
+
 def mover(a: Array, ends_a: Ends, b: Array, ends_b: Ends, correlation: Array) -> Ends:
     """Zou and Donner's (2008) interval for a − b, which keeps the skew of each one's own."""
     xp = namespace(a, *ends_a)
@@ -110,7 +117,8 @@ def mover(a: Array, ends_a: Ends, b: Array, ends_b: Ends, correlation: Array) ->
     def reach(first: Array, second: Array) -> Array:
         finite = xp.isfinite(first) & xp.isfinite(second)
         x, y = (xp.maximum(xp.where(finite, side, 0.0), 0.0) for side in (first, second))
-        both = xp.sqrt((x - y) ** 2 + 2 * (1 - clip(correlation, -1.0, 1.0)) * x * y)
+        shared = xp.sqrt(2 * (1 - clip(correlation, -1.0, 1.0)) * x) * xp.sqrt(y)
+        both = xp.hypot(x - y, shared)
         return xp.where(finite, both, first + second)
 
     return a - b - reach(a - ends_a[0], ends_b[1] - b), a - b + reach(ends_a[1] - a, b - ends_b[0])

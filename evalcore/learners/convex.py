@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalcore.arrays import as_float, epsilon, namespace, ratio
 from evalcore.backend import Array, Record, backend_of, static
+from evalcore.chunks import chunked, chunked_sum
 
 Family: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
 
@@ -22,15 +23,15 @@ class Problem(Record):
     """Turns whitened coefficients into the original ones, with the intercept last."""
     family: Family = static()
 
-    def means(self, theta: Array) -> Array:
+    def means(self, theta: Array, features: Array = None) -> Array:
         backend, (fits, outputs, width) = backend_of(theta), theta.shape
-        xp = backend.xp
-        z = backend.matmul(xp.reshape(theta, (-1, width)), self.features)
-        z = xp.reshape(z, (fits, outputs, -1))
+        xp, features = backend.xp, self.features if features is None else features
+        flat = xp.reshape(-theta if self.family == "binomial" else theta, (-1, width))
+        z = xp.reshape(backend.matmul(flat, features), (fits, outputs, -1))
         if self.family == "multinomial":
             odds = xp.exp(z - xp.max(z, axis=1, keepdims=True))
             return odds / xp.sum(odds, axis=1, keepdims=True)
-        return z if self.family == "gaussian" else (1 + xp.tanh(z / 2)) / 2
+        return z if self.family == "gaussian" else 1 / (1 + xp.exp(xp.minimum(z, 80.0)))
 
     def penalty(self, l2: Array) -> Array:
         """The penalty's Hessian for one output."""
@@ -40,54 +41,74 @@ class Problem(Record):
     def gradient(self, theta: Array, weights: Array, penalty: Array) -> Array:
         backend = backend_of(theta)
         xp = backend.xp
-        residuals = (self.means(theta) - self.targets) * weights[:, None, :]
-        flat = backend.matmul(xp.reshape(residuals, (-1, weights.shape[1])), self.features.T)
+
+        def of_rows(x: Array, targets: Array, weights: Array) -> Array:
+            residuals = (self.means(theta, x) - targets) * weights[:, None, :]
+            return backend.matmul(xp.reshape(residuals, (-1, x.shape[1])), x.T)
+
+        flat = chunked_sum(of_rows, self.features, self.targets, weights)
         return xp.reshape(flat, theta.shape) + backend.matmul(theta, penalty)
 
     def inverse_hessian(self, theta: Array, weights: Array, penalty: Array) -> Array:
         """For one fit, over its flattened coefficients."""
         backend, (_, outputs, width) = backend_of(theta), theta.shape
-        xp, x, means = backend.xp, self.features, self.means(theta)[0, ...]
-        slopes = {"gaussian": xp.ones_like(means), "binomial": means * (1 - means)}.get(
-            self.family, means
-        )
-        blocks = backend.matmul((slopes * weights)[:, None, :] * x, x.T) + penalty
-        hessian = xp.eye(outputs)[:, None, :, None] * blocks[:, :, None, :]
-        hessian = xp.reshape(hessian, (outputs * width, -1))
-        scale = xp.sqrt(xp.linalg.diagonal(hessian) + epsilon(x))
-        if self.family == "multinomial":
-            shared = xp.reshape((means * xp.sqrt(weights))[:, None, :] * x, (outputs * width, -1))
-            hessian = hessian - backend.matmul(shared, shared.T)
+        xp, size = backend.xp, outputs * width
+
+        def diagonal(blocks: Array) -> Array:
+            spread = xp.eye(outputs)[:, None, :, None] * blocks[..., None, :]
+            return xp.reshape(spread, (size, size))
+
+        def of_rows(x: Array, weights: Array) -> Array:
+            """Each output's own curvature, and what the outputs share."""
+            means = 1.0 if self.family == "gaussian" else self.means(theta, x)[0, ...]
+            slopes = means * (1 - means) if self.family == "binomial" else means
+            own = diagonal(backend.matmul((slopes * weights)[:, None, :] * x, x.T))
+            if self.family != "multinomial":
+                return own[None, ...]
+            shared = xp.reshape((means * xp.sqrt(weights))[:, None, :] * x, (size, -1))
+            return xp.stack([own, backend.matmul(shared, shared.T)])
+
+        parts = chunked_sum(of_rows, self.features, weights)
+        hessian = parts[0, ...] + diagonal(penalty)
+        scale = xp.sqrt(xp.linalg.diagonal(hessian) + epsilon(theta))
+        hessian = hessian - xp.sum(parts[1:, ...], axis=0)
         # The ridge settles directions that nothing else does, such as a shift of all intercepts.
-        scaled = hessian / scale / scale[:, None] + xp.eye(scale.shape[0]) * epsilon(x) ** 0.6
+        scaled = hessian / scale / scale[:, None] + xp.eye(size) * epsilon(theta) ** 0.6
         return xp.linalg.inv(scaled) / scale / scale[:, None]
 
     def noise(self, weights: Array, penalty: Array) -> Array:
         """The size of each fit's gradient one standard error from its optimum, roughly."""
         backend = backend_of(weights)
         xp = backend.xp
-        squares = backend.matmul(weights, (self.features**2).T) + xp.linalg.diagonal(penalty)
-        return xp.sqrt(squares[:, None, :] + epsilon(weights))
+        squares = chunked_sum(lambda x, w: backend.matmul(w, (x * x).T), self.features, weights)
+        return xp.sqrt((squares + xp.linalg.diagonal(penalty))[:, None, :] + epsilon(weights))
 
 
 def whitened(x: Array, targets: Array, weights: Array, l2: float, family: Family) -> Problem:
-    backend, (n, width) = backend_of(x), x.shape
-    xp, shares = backend.xp, weights / backend.xp.sum(weights)
-    shifted = x - x[0, :]  # so that a constant column is exactly zero
-    offset, floor = backend.matmul(shares, shifted), l2 / xp.sum(weights)
-    centred, centre = (shifted - offset).T, x[0, :] + offset
-    spread = xp.sqrt(backend.matmul(centred**2, shares))
+    backend, width = backend_of(x), x.shape[1]
+    xp, shares, floor = backend.xp, weights / backend.xp.sum(weights), l2 / backend.xp.sum(weights)
+    first = x[0, :]  # taken off first, so that a constant column is exactly zero
+    offset = chunked_sum(lambda x, w: backend.matmul(w, x.T - first), x.T, shares)
+
+    def products(x: Array, w: Array) -> Array:
+        centred = (x.T - first - offset) * xp.sqrt(w)[:, None]
+        return backend.matmul(centred.T, centred)
+
+    covariance, centre = chunked_sum(products, x.T, shares), first + offset
+    spread = xp.sqrt(xp.linalg.diagonal(covariance))
     # Variation that is only rounding must not be blown up.
     scale = ratio(as_float(spread > epsilon(x) * xp.abs(centre)), xp.sqrt(spread**2 + floor), 0.0)
-    standard = centred * scale[:, None]
-    gram = backend.matmul(standard * shares, standard.T) + xp.eye(width) * floor * scale**2
-    variances, axes = xp.linalg.eigh(gram)
+    variances, axes = xp.linalg.eigh((covariance + xp.eye(width) * floor) * scale * scale[:, None])
     resolved = variances > 2 * epsilon(x) * xp.max(variances)  # the rest is exact collinearity
-    rotation = axes * ratio(as_float(resolved), xp.sqrt(xp.abs(variances)), 0.0)
-    slopes = xp.concat([rotation * scale[:, None], xp.zeros((width, 1))], axis=1)
-    intercept = as_float(xp.arange(width + 1) == width) - backend.matmul(centre, slopes)
-    features = xp.concat([backend.matmul(rotation.T, standard), xp.ones((1, n))])
-    return Problem(features, targets, xp.concat([slopes, intercept[None, :]]), family)
+    turn = scale[:, None] * axes * ratio(as_float(resolved), xp.sqrt(xp.abs(variances)), 0.0)
+    slopes = xp.concat([turn, xp.zeros((width, 1))], axis=1)
+    last = as_float(xp.arange(width + 1) == width)
+
+    def turned(x: Array) -> tuple[Array]:
+        return (backend.matmul(slopes.T, (x.T - first - offset).T) + last[:, None],)
+
+    to_original = xp.concat([slopes, (last - backend.matmul(centre, slopes))[None, :]])
+    return Problem(chunked(turned, x.T)[0], targets, to_original, family)
 
 
 class State(NamedTuple):

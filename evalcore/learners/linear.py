@@ -133,7 +133,7 @@ class Linear:
         """It traces, given `classes` for a classifier. `key` is not used."""
         door = Door(x, y, others=(weights, self.l2))
         problem, weights, classes = self.problem(door, x, y, weights)
-        problem, origin = centred_targets(problem)
+        problem, origin, unit = standard_targets(problem)
         penalty, weights = problem.penalty(self.l2), weights[None, :]
         limit = self.limit(problem, weights, penalty, 1e-7)
         theta, converged = newton(problem, weights, penalty, limit, self.max_iterations)
@@ -144,17 +144,20 @@ class Linear:
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         theta = door.home.matmul(theta[0, ...], problem.to_original.T)
-        theta = door.whole(theta)
+        theta = door.whole(theta * unit)
         model = door.engine.export(LinearModel(theta[:, :-1], theta[:, -1] + origin, converged))
         return replace(model, classes_=classes)
 
 
-def centred_targets(problem: Problem) -> tuple[Problem, Array]:
-    """A regression's targets less a typical one, which belongs in the intercept."""
+def standard_targets(problem: Problem) -> tuple[Problem, Array, Array]:
+    """A regression's targets less a typical one and in a unit of their own, with those two."""
     if problem.family != "gaussian":
-        return problem, 0.0
-    origin = typical(problem.targets[0, :])
-    return replace(problem, targets=problem.targets - origin), origin
+        return problem, 0.0, 1.0
+    xp, origin = namespace(problem.targets), typical(problem.targets[0, :])
+    targets = problem.targets - origin
+    largest = xp.max(xp.abs(targets))
+    unit = xp.where(largest > 0, largest, 1.0)
+    return replace(problem, targets=targets / unit), origin, unit
 
 
 def separates(problem: Problem, theta: Array, weights: Array) -> Array:

@@ -13,7 +13,7 @@ from evalcore.arrays import split_evenly
 from evalcore.backend import Array, Backend, Record, backend_of, static
 from evalcore.inputs.samples import host_door
 from evalcore.learners.convex import Problem, descend, newton
-from evalcore.learners.linear import Linear, LinearModel, centred_targets
+from evalcore.learners.linear import Linear, LinearModel, standard_targets
 from evalcore.splits import Plan
 
 TOLERANCE = 1e-3
@@ -36,9 +36,11 @@ def _solve(grid: Grid) -> Array:
     learner = grid.learner
     backend = backend_of(grid.penalties)
     xp, size = backend.xp, problem.targets.shape[0] * plan.n
+    # NumPy takes the rows in chunks. A fused program holds them all, for as many fits as it can.
+    most = MOST_PREDICTIONS // size if backend.fuses else max(MOST_PREDICTIONS // size, 10)
     blocks, batch = split_evenly(
         len(plan),
-        min(MOST_PREDICTIONS // size, -(-len(plan) // (grid.mesh.size if grid.mesh else 1))),
+        min(most, -(-len(plan) // (grid.mesh.size if grid.mesh else 1))),
     )
 
     def of_penalty(index: Array) -> Array:
@@ -79,11 +81,11 @@ def fit_grid(
     penalties = np.array([learner.l2 for learner in learners], float)
     middle = replace(learners[0], l2=float(np.median(penalties)))
     problem, _, classes = middle.problem(host_door(), x, y, None)
-    problem, origin = centred_targets(problem)
+    problem, origin, unit = standard_targets(problem)
     solved = engine.compile(_solve)(Grid(problem, plan, penalties, replace(middle, l2=1.0), mesh))
     shape = len(learners), len(plan), problem.targets.shape[0], -1
-    theta = np.asarray(solved, float).reshape(shape).swapaxes(0, 1) @ problem.to_original.T
-    converged = ~np.isnan(theta).any(axis=(2, 3))
+    theta = np.asarray(solved, float).reshape(shape).swapaxes(0, 1) @ (unit * problem.to_original.T)
+    converged, theta = ~np.isnan(theta).any(axis=(2, 3)), np.nan_to_num(theta)
     if classes is not None:  # without a penalty, or without a class, there may be no minimum
         converged &= penalties > 0
         converged &= _has_every_class(problem, plan)[:, None]
@@ -91,7 +93,13 @@ def fit_grid(
 
 
 def _has_every_class(problem: Problem, plan: Plan) -> Array:
-    targets = problem.targets
-    members = np.r_[targets, 1 - targets] if problem.family == "binomial" else targets
-    sizes = (replace(plan, codes=plan.codes[:, rows > 0]).sizes()[0] for rows in members)
-    return np.all([size > 0 for size in sizes], axis=0)
+    targets = problem.targets > 0
+    members = np.r_[targets, ~targets] if problem.family == "binomial" else targets
+    # A few of a class's rows nearly always show that every training set has one.
+    enough = np.ones(len(plan), bool)
+    for rows in map(np.flatnonzero, members):
+        sizes = replace(plan, codes=plan.codes[:, rows[:256]]).sizes()[0]
+        enough &= (
+            sizes if sizes.all() else replace(plan, codes=plan.codes[:, rows]).sizes()[0]
+        ) > 0
+    return enough

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import nan
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from evalcore import per_example
 from evalcore.arrays import as_float, as_integer, namespace, ratio
@@ -132,6 +132,8 @@ class Confusion(Metric):
 
     of_counts: Callable[[Counts], Array]
     options: tuple[tuple[str, Any], ...]
+
+    tallies: ClassVar[bool] = True
 
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]

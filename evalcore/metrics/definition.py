@@ -10,7 +10,7 @@ from evalcore.arrays import epsilon, namespace, ratio
 from evalcore.backend import Array, Shape
 from evalcore.inputs.door import Door, check_shapes
 from evalcore.inputs.labels import refuse_one_hot
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import Dense, Shifted, Table
 
 Features: TypeAlias = tuple[Array, ...]
 """One model's checked data, entry by entry. Integer features are classes; see `encode`."""
@@ -36,6 +36,8 @@ class Definition(ABC):
     """Whether its context is one number, which is taken off the values before summing."""
     has_gradient: ClassVar[bool] = False
     """Whether `gradient` is in closed form, and so cheap for a table of any width."""
+    tallies: ClassVar[bool] = False
+    """Whether its table holds whole numbers, whose sums have no rounding error."""
     takes_rows: ClassVar[bool] = False
     """Whether it prefers the resampled rows themselves to weights; see `of_rows`."""
 
@@ -63,7 +65,7 @@ class Definition(ABC):
         """Check the values. Return each model's features, and the number of classes."""
 
     @abstractmethod
-    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+    def tabulate(self, features: Features, classes: int) -> tuple[Table | Shifted, Context]:
         """A table with one row for each entry."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from evalcore.backend import Array
 from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.table import Dense, Table
+from evalcore.metrics.table import Dense, Shifted, Table
 
 
 class Link(NamedTuple):
@@ -105,14 +105,15 @@ class Mean(Metric):
             return values == 1
         return values
 
-    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
+    def tabulate(self, features: Features, classes: int) -> tuple[Table | Shifted, Context]:
         xp, values = namespace(*features), as_float(features[0])
         if xp.isdtype(features[0].dtype, "bool"):
             shift = xp.zeros_like(values[0])
         else:
             shift = typical(values)
-        counted = as_float(features[1]) if len(features) > 1 else xp.ones_like(values)
-        return Dense(xp.stack([values - shift, counted])), shift
+        if len(features) == 1:
+            return Shifted(values, shift), shift
+        return Dense(xp.stack([values - shift, as_float(features[1])])), shift
 
     def formula(self, sums: Array, context: Context) -> Array:
         mean = ratio(sums[0, :], sums[1, :])

@@ -1,19 +1,17 @@
 """Metrics of order. Entries are sorted once into levels; a formula is then a cumulative sum."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import gcd, nan
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from evalcore.arrays import (
     as_float,
     as_integer,
-    epsilon,
     namespace,
     ratio,
     rounded_up,
     running_count,
     scatter,
-    typical,
 )
 from evalcore.backend import Array, backend_of
 from evalcore.inputs import labels
@@ -24,9 +22,21 @@ from evalcore.metrics.metric import Metric
 from evalcore.metrics.table import Sparse, Table
 
 STRIDE = 16
+NEXT_TO_NOTHING = 1e-30
+"""Makes 0 / 0 zero in one pass, where `ratio` takes four."""
 
 
-def _room_for(levels: Array, most_per_entry: float = 1) -> int:
+class Level(NamedTuple):
+    """The weight of each class in a level, and in all levels up to and including it."""
+
+    negatives: Array
+    positives: Array
+    tied: Array
+    below: Array
+    found: Callable[[], Array]
+
+
+def room_for(levels: Array, most_per_entry: float = 1) -> int:
     """How many levels to make columns for, given each sorted entry's level."""
     backend = backend_of(levels)
     if backend.is_traced(levels):
@@ -65,6 +75,7 @@ class Ranking(Metric):
     classes: Classes | None = None
 
     has_gradient: ClassVar[bool] = True
+    tallies: ClassVar[bool] = True
     descending: ClassVar[bool]
     most_levels_per_entry: ClassVar[float] = 1
 
@@ -109,7 +120,7 @@ class Ranking(Metric):
         has = [_sum_rows_by(x, distinct, n) > 0 for x in (1 - positive, positive)]
         level_of_score = running_count(self.starts_level(*has))
         level = xp.take_along_axis(level_of_score, distinct, axis=1)
-        room = _room_for(level, self.most_levels_per_entry)
+        room = room_for(level, self.most_levels_per_entry)
         tied = _sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
         column = (positive * order.shape[0] + xp.arange(order.shape[0])[:, None]) * room + level
         width = 2 * order.shape[0] * room
@@ -120,9 +131,19 @@ class Ranking(Metric):
         columns = xp.unstack(xp.reshape(scores, (scores.shape[0], -1)), axis=1)
         return truth, xp.reshape(xp.stack([midranks(x) for x in columns], axis=1), scores.shape)
 
+    def credit(self, level: Level) -> Array:
+        """What a level adds to the value, before `best` scales it."""
+        raise NotImplementedError
+
+    def best(self, negatives: Array, positives: Array) -> Array:
+        """The credit of a perfect ranking of so many."""
+        raise NotImplementedError
+
     def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
         """From (classes, levels, batch), values (classes, batch); NaN for an absent class."""
-        raise NotImplementedError
+        below = _up_to(negatives)
+        credit = self.credit(Level(negatives, positives, tied, below, lambda: _up_to(positives)))
+        return ratio(_sum(credit), self.best(below[:, -1:, :], _sum(positives)))[:, 0, :]
 
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         """The derivatives of `per_class` by its first two arguments."""
@@ -133,11 +154,7 @@ class Ranking(Metric):
         return both[0, ...], both[1, ...], tied[:, :, None]
 
     def formula(self, sums: Array, context: Context) -> Array:
-        xp, values = namespace(sums), self.per_class(*self._levels(sums, context))
-        occurs = ~xp.isnan(values)
-        return ratio(
-            xp.sum(xp.where(occurs, values, 0.0), axis=0), xp.sum(as_float(occurs), axis=0)
-        )
+        return mean_over_classes(self.per_class(*self._levels(sums, context)))
 
     def step(self, total: Array, context: Context) -> Array:
         xp = namespace(total)
@@ -151,6 +168,13 @@ class Ranking(Metric):
         occurs = ~xp.isnan(slopes[1, :, 0, :])
         slopes = xp.where(occurs[:, None, :], slopes, 0.0)
         return xp.reshape(ratio(slopes, xp.sum(as_float(occurs), axis=0)), sums.shape)
+
+
+def mean_over_classes(values: Array) -> Array:
+    """Along the first axis, leaving out the absent ones."""
+    xp = namespace(values)
+    occurs = ~xp.isnan(values)
+    return ratio(xp.sum(xp.where(occurs, values, 0.0), axis=0), xp.sum(as_float(occurs), axis=0))
 
 
 def _sum(x: Array) -> Array:
@@ -191,10 +215,11 @@ class RocAuc(Ranking):
         tied = has_negative & has_positive
         return tied[:, :-1] | tied[:, 1:] | (has_positive[:, :-1] & has_negative[:, 1:])
 
-    def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
-        below = _up_to(negatives)
-        pairs = below[:, -1:, :] * _sum(positives)
-        return ratio(_sum(positives * (below - tied / 2 * negatives)), pairs)[:, 0, :]
+    def credit(self, level: Level) -> Array:
+        return level.positives * (level.below - level.tied / 2 * level.negatives)
+
+    def best(self, negatives: Array, positives: Array) -> Array:
+        return negatives * positives
 
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         # DeLong's placement values, less the area.
@@ -213,10 +238,18 @@ class AveragePrecision(Ranking):
     def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
         return has_positive[:, :-1]
 
-    def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
-        found = _up_to(positives)
-        precision = ratio(found, found + _up_to(negatives), 0.0)
-        return ratio(_sum(positives * precision)[:, 0, :], found[:, -1, :])
+    def step(self, total: Array, context: Context) -> Array:
+        # Even in last place a positive keeps some precision, so one row costs less than in AUC.
+        xp, (negatives, positives, _) = namespace(total), self._levels(total[:, None], context)
+        share = xp.max(_sum(negatives) / _sum(negatives + positives))
+        return super().step(total, context) * xp.sqrt(share)
+
+    def credit(self, level: Level) -> Array:
+        found = level.found()
+        return level.positives * found / (found + level.below + NEXT_TO_NOTHING)
+
+    def best(self, negatives: Array, positives: Array) -> Array:
+        return positives
 
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         value = self.per_class(negatives, positives, tied)[:, None, :]
@@ -226,47 +259,3 @@ class AveragePrecision(Ranking):
         diluting = _from(share * precision)
         own = precision + _from(share) - diluting - value
         return ratio(-diluting, _sum(positives)), ratio(own, _sum(positives))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Median(Metric):
-    """A level is one distinct value."""
-
-    smooth: ClassVar[bool] = False
-
-    def encode(
-        self, door: Door, shared: list[Array], models: list[Array]
-    ) -> tuple[list[Features], int]:
-        return [(door.numbers(model, "values"),) for model in models], 0
-
-    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
-        backend, (values,) = backend_of(*features), features
-        xp, n, shift = backend.xp, values.shape[0], typical(values)
-        order = xp.argsort(values, stable=False)
-        ordered = xp.take(values, order)
-        level = running_count(ordered[1:] != ordered[:-1])
-        room = _room_for(level)
-        ends = xp.cumulative_sum(backend.bincount(level, room)) - 1
-        return Sparse(xp.ones(n), level, order, room, n), (xp.take(ordered, ends) - shift, shift)
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        xp = namespace(sums)
-        # Find the run of levels that holds the middle, then search that run alone.
-        levels, batch = sums.shape
-        runs = xp.reshape(sums, (-1, gcd(levels, STRIDE**2), batch))
-        before = xp.cumulative_sum(xp.sum(runs, axis=1), axis=0, include_initial=True)
-        half = before[-1, :] / 2
-
-        def value_at(weight: Array) -> Array:
-            run = xp.count_nonzero(before[1:-1, :] < weight, axis=0)[None, :]
-            chosen = xp.broadcast_to(run[:, None, :], (1, *runs.shape[1:]))
-            below = xp.cumulative_sum(xp.take_along_axis(runs, chosen, axis=0)[0, ...], axis=0)
-            below = below + xp.take_along_axis(before, run, axis=0)
-            within = xp.count_nonzero(below[:-1, :] < weight, axis=0)
-            return xp.take(context[0], run[0, :] * runs.shape[1] + within)
-
-        slack = xp.minimum(64 * epsilon(sums) * half, 0.25)  # weights are 1 on average
-        return xp.where(half > 0, (value_at(half - slack) + value_at(half + slack)) / 2, nan)
-
-    def origin(self, context: Context) -> Array:
-        return context[1]

@@ -5,11 +5,12 @@ from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
-from evalcore.arrays import as_float, as_integer, factorize, is_text, rounded_up
+from evalcore.arrays import as_float, as_integer, is_text, rounded_up
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.design import Design, Keywords, arrange
 from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Definition, Features
+from evalcore.numbering import factorize, tally
 
 
 class Rows(NamedTuple):
@@ -86,11 +87,8 @@ def collapse(rows: Rows, most: int) -> Rows:
             return rows
         examples = [_example_of_each(x, cell, cells) for x in features]
     strata, size = design.strata_count, cells * design.strata_count
-    cell = cell if design.strata is None else design.strata * cells + cell
-    if design.present is None:
-        counts = backend.bincount(cell, size)
-    else:
-        counts = backend.segment_sum(as_integer(design.present), cell, size)
+    cell = cell if design.strata is None else design.strata * cells + as_integer(cell)
+    counts = tally(cell if design.present is None else xp.where(design.present, cell, -1), size)
     design = replace(design, size=size, counts=counts, present=None, weights=None)
     if design.strata is not None:
         design = replace(design, strata=xp.arange(size) // cells)
@@ -118,7 +116,7 @@ def _joint_code(
         if compress and count * radix >= 2**31:
             code, count = factorize(code)
         code, count = code * radix + xp.astype(x, dtype), count * radix
-    return as_integer(code), count
+    return code, count
 
 
 def _digits(code: Array, features: list[Array], radices: list[int]) -> list[Array]:

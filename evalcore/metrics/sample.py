@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from math import prod
 
-from evalcore.arrays import as_float, namespace
+from evalcore.arrays import as_float, namespace, snapped
 from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Design
 from evalcore.metrics.definition import Context, Definition
 from evalcore.metrics.rows import Rows, collapse
-from evalcore.metrics.table import Table, side_by_side
+from evalcore.metrics.table import Shifted, Table, built, side_by_side
 
 MOST_CELLS = 4096
 
@@ -43,7 +43,7 @@ A_MINUS_B = Contrast(range(1), range(1, 2), 2)
 class Sample(Record):
     """Its outputs are each model's value, flattened and stacked, or their `contrast`."""
 
-    tables: tuple[Table, ...]
+    tables: tuple[Table | Shifted, ...]
     contexts: tuple[Context, ...]
     totals: tuple[Array, ...]
     scores: Array
@@ -87,6 +87,16 @@ class Sample(Record):
             raise ValueError(f"{self.metric.name} must give one number, not shape {self.shape}")
         return self
 
+    def padded(self, units: int) -> "Sample":
+        """For drawing alone: with empty units added, and no trace of the number of rows."""
+        old = self.design
+        design = Design(
+            old.rows, old.n, units, units, counts=old.counts, strata_count=old.strata_count
+        )
+        return replace(
+            self, tables=tuple(built(x).padded(units) for x in self.tables), design=design
+        )
+
     def combine(self, values: Array) -> Array:
         return values if self.contrast is None else self.contrast(values)
 
@@ -98,6 +108,12 @@ class Sample(Record):
         """The outputs, of shape (outputs, batch), for sums of `table`."""
         parts = zip(self.split(sums), self.contexts, strict=True)
         return self.combine(_stack([self.metric.formula(*part) for part in parts]))
+
+    def cleaned(self, part: Array) -> Array:
+        """Sums over a part of the units, got by subtraction, with zero for mere rounding error."""
+        if self.metric.tallies and not self.design.weighted:
+            return part
+        return snapped(part, namespace(part).abs(self.total[:, None]))
 
     def picked(self, picks: Array) -> Array:
         """The outputs for row numbers of shape (rows, batch)."""

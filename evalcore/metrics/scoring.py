@@ -11,11 +11,12 @@ from typing import TypeAlias
 from evalcore import per_example
 from evalcore.backend import Array
 from evalcore.inputs.labels import Label, declare_classes
-from evalcore.inputs.options import check_count, checked_bounds
+from evalcore.inputs.options import MAX_COUNT, check_count, checked_bounds
 from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.means import EXP, ROOT, Link, Mean, RSquared, log_likelihoods
+from evalcore.metrics.median import Median
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.ranking import AveragePrecision, Median, Ranking, RocAuc
+from evalcore.metrics.ranking import AveragePrecision, Ranking, RocAuc
 
 Declared: TypeAlias = int | Iterable[Label] | None
 
@@ -73,7 +74,7 @@ def pass_at_k(k: int = 1) -> Metric:
 
     It also takes two vectors: the numbers of samples, and of those that passed.
     """
-    check_count(k, "k")
+    check_count(k, "k", most=MAX_COUNT)
     return Mean(
         name=f"pass_at_{k}",
         arguments=None,
@@ -86,7 +87,7 @@ def pass_at_k(k: int = 1) -> Metric:
 
 def top_k_accuracy(k: int = 5, *, classes: Declared = None) -> Metric:
     """The share of rows whose true class is among the `k` highest scores."""
-    check_count(k, "k")
+    check_count(k, "k", most=MAX_COUNT)
     return Mean(
         name=f"top_{k}_accuracy",
         bounds=(0.0, 1.0),
@@ -145,7 +146,7 @@ def ece(
     For a row of probabilities it judges the largest. For one probability, it judges that of
     the positive class, so `(correct, confidence)` works too.
     """
-    check_count(bins, "bins")
+    check_count(bins, "bins", most=MAX_COUNT)
     return Calibration(
         name="ece",
         bounds=(0.0, 1.0),

@@ -6,8 +6,9 @@ Throughout, weights have shape (units, batch) and sums have shape (columns, batc
 from dataclasses import replace
 from typing import TypeAlias
 
-from evalcore.arrays import as_float, namespace
+from evalcore.arrays import as_float, extended, namespace, padded
 from evalcore.backend import Array, Record, backend_of, static
+from evalcore.chunks import chunked_sum, spread_and_skew
 
 MOST_DENSE = 2**24
 """The most cells that a sparse table may have and still be made dense."""
@@ -16,6 +17,8 @@ MOST_DENSE = 2**24
 class Dense(Record):
     values: Array
     """Of shape (columns, units), so that each column is contiguous."""
+    counting: bool = static(default=False)
+    """Whether the last column is 1 for each unit, so that a resample of n units sums it to n."""
 
     @property
     def width(self) -> int:
@@ -38,10 +41,7 @@ class Dense(Record):
 
     def spread(self, counts: Array | None = None) -> Array:
         """Each column's root sum of squares, which is about how much its sum varies."""
-        xp = namespace(self.values)
-        largest = xp.max(xp.abs(self.values), axis=1)  # squares may overflow or vanish
-        scale = xp.where(largest > 0, largest, 1.0)
-        return scale * xp.sqrt(Dense((self.values / scale[:, None]) ** 2).total(counts))
+        return spread_and_skew(self.values, counts, skew=False)[0]
 
     def scaled(self, factors: Array) -> "Dense":
         return Dense(self.values * factors)
@@ -50,8 +50,43 @@ class Dense(Record):
         """Add row `i` into row `unit[i]` of a new table."""
         return Dense(backend_of(self.values).segment_sum(self.values, unit, units))
 
+    def padded(self, units: int) -> "Dense":
+        return replace(self, values=padded(self.values, units))
+
     def dense(self) -> "Dense":
         return self
+
+
+class Shifted(Record):
+    """A mean's two columns, `values − shift` and 1. Its sum and moments need neither built."""
+
+    values: Array
+    shift: Array
+
+    width = 2
+
+    @property
+    def units(self) -> int:
+        return int(self.values.shape[0])
+
+    def total(self, counts: Array | None = None) -> Array:
+        if counts is not None:
+            return self.dense().total(counts)
+        xp = namespace(self.values)
+        total = chunked_sum(lambda part: xp.sum(part - self.shift), self.values)
+        return xp.stack([total, as_float(self.units, total)])
+
+    def scaled(self, factors: Array) -> Dense:
+        return Dense(namespace(factors).stack([(self.values - self.shift) * factors, factors]))
+
+    def regrouped(self, unit: Array, units: int) -> Dense:
+        backend = backend_of(unit)
+        sums = backend.segment_sum(self.values - self.shift, unit, units)
+        return Dense(backend.xp.stack([sums, as_float(backend.bincount(unit, units))]))
+
+    def dense(self) -> Dense:
+        xp = namespace(self.values)
+        return Dense(xp.stack([self.values - self.shift, xp.ones_like(self.values)]), True)
 
 
 class Sparse(Record):
@@ -85,6 +120,15 @@ class Sparse(Record):
     def regrouped(self, unit: Array, units: int) -> "Sparse":
         return replace(self, unit=namespace(unit).take(unit, self.unit), units=units)
 
+    def padded(self, units: int) -> "Sparse":
+        """With more units, which are empty. The entries must be runs of one for each unit."""
+        xp = namespace(self.value)
+        value, column, unit = (
+            xp.reshape(fill(xp.reshape(x, (-1, self.units)), units), (-1,))
+            for fill, x in ((padded, self.value), (extended, self.column), (extended, self.unit))
+        )
+        return Sparse(value, column, unit, self.width, units)
+
     def by_unit(self) -> "Sparse":
         """With its entries in the order of their units, so that weights are read in order."""
         xp = namespace(self.unit)
@@ -102,6 +146,10 @@ class Sparse(Record):
 Table: TypeAlias = Dense | Sparse
 
 
+def built(table: Table | Shifted) -> Table:
+    return table.dense() if isinstance(table, Shifted) else table
+
+
 def sparse(width: int, *parts: tuple[Array, Array]) -> Sparse:
     """The table in which, for each part `(column, value)`, row i has `value[i]` in `column[i]`."""
     xp, units = namespace(*parts[0]), parts[0][0].shape[0]
@@ -114,9 +162,9 @@ def sparse(width: int, *parts: tuple[Array, Array]) -> Sparse:
     )
 
 
-def side_by_side(tables: tuple[Table, ...]) -> Table:
+def side_by_side(tables: tuple[Table | Shifted, ...]) -> Table:
     if len(tables) == 1:
-        return tables[0]
+        return built(tables[0])
     parts = [table for table in tables if isinstance(table, Sparse)]
     if not parts:
         values = [table.dense().values for table in tables]

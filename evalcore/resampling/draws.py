@@ -2,6 +2,8 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from evalcore.arrays import as_float, namespace, ratio
 from evalcore.backend import Array, Backend, Key, Record, backend_of, static
 from evalcore.inputs.design import Design
@@ -19,6 +21,15 @@ class Strata(Record):
     order: Array | None = None
     start: Array | None = None
     size: Array | None = None
+
+    def padded(self, units: int) -> "Strata":
+        """On the host: with more units, which make a stratum of their own."""
+        spare = units - self.units
+        start = np.zeros(self.units, int) if self.start is None else self.start
+        size = np.full(self.units, self.units) if self.size is None else self.size
+        start, size = np.r_[start, np.full(spare, self.units)], np.r_[size, np.full(spare, spare)]
+        order = None if self.order is None else np.r_[self.order, self.units : units]
+        return Strata(units, order, start, size)
 
 
 def stratum_codes(design: Design) -> tuple[Array | None, int]:
@@ -81,6 +92,21 @@ def draw_weights(backend: Backend, key: Key, strata: Strata, batch: int, scheme:
         totals = backend.segment_sum(weights, strata.start, strata.units)
         return ratio(weights * as_float(strata.size), xp.take(totals, strata.start, axis=1), 0.0)
     return weights if scheme == "poisson" else weights / xp.mean(weights, axis=1, keepdims=True)
+
+
+def draw_subsets(backend: Backend, key: Key, batch: int, units: int, size: int) -> Array:
+    """Of shape (batch, units): 1 for the `size` units with the least random numbers."""
+    xp = backend.xp
+
+    def attempt(state: tuple[Array, Array]) -> tuple[Array, Array]:
+        numbers = backend.integers(backend.fold(key, state[0]), 2**31, (batch, units))
+        return state[0] + 1, numbers <= backend.kth_least(numbers, size)[:, None]
+
+    def tied(state: tuple[Array, Array]) -> Array:
+        return xp.count_nonzero(state[1]) != batch * size
+
+    start = xp.asarray(0), xp.zeros((batch, units), dtype=xp.bool)
+    return as_float(backend.repeat_while(tied, attempt, start)[1])
 
 
 def draw_cells(key: Key, counts: Array, strata: int, batch: int, scheme: Scheme) -> Array:

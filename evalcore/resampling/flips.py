@@ -39,6 +39,7 @@ def over_flips(
     request: Request,
     width: int,
     read: Callable[[Array], Array],
+    fewest: int = SHARING,
 ) -> Array:
     """`read` of flips (units, batch): for each unit 0 or 1, or how many of its `counts`."""
     xp, size = backend.xp, max(units, width)
@@ -57,7 +58,7 @@ def over_flips(
         flips = (octets >> xp.arange(8, dtype=xp.uint8)[:, None]) & 1
         return read(as_float(xp.reshape(flips, (-1, batch))[:units, :]))
 
-    return in_blocks(backend, request, size, block, fewest=min(max(SHARING, width), 2**23 // size))
+    return in_blocks(backend, request, size, block, fewest=min(fewest, 2**23 // size))
 
 
 def _bits(numbers: Array, count: int) -> Array:
@@ -73,8 +74,10 @@ def flipped_sums(
     sampled = counts is None and not enumerates(table.units, counts, request.resamples)
     if sampled and isinstance(table, Dense) and table.width <= MOST_LOOKUP_COLUMNS:
         return read(_by_lookup(table, request))
+    # A dense product needs a batch as wide as the table to run at full speed.
+    fewest = max(SHARING, table.width) if isinstance(table, Dense) else SHARING
     return over_flips(
-        backend, table.units, counts, request, table.width, lambda flips: read(table.sums(flips))
+        backend, table.units, counts, request, table.width, lambda x: read(table.sums(x)), fewest
     )
 
 

@@ -16,9 +16,10 @@ from evalcore.arrays import (
     split_evenly,
 )
 from evalcore.backend import Array, Record, backend_of, static
+from evalcore.chunks import spread_and_skew
 from evalcore.inputs.design import Design
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import MOST_DENSE, Dense, Table
+from evalcore.metrics.table import MOST_DENSE, Dense, Table, built
 from evalcore.resampling.draws import BLOCK, shuffled_order, stratum_codes
 
 MOST_BLOCKS = 1000
@@ -39,17 +40,11 @@ class Influence(Record):
 
     def moments(self) -> tuple[Array, Array]:
         """The standard error and the skewness of each output."""
-        return moments_of(self.values, self.copies)
+        return spread_and_skew(self.values, self.copies)
 
     def acceleration(self) -> Array:
         """BCa's constant: Efron and Tibshirani 1993, equation 15.36."""
-        return moments_of(self.values * self.shrinkage, self.copies)[1] / 6
-
-
-def moments_of(values: Array, copies: Array | None) -> tuple[Array, Array]:
-    error = Dense(values).spread(copies)
-    shares = values / namespace(error).where(error > 0, error, 1.0)[:, None]
-    return error, Dense(shares * shares * shares).total(copies)
+        return spread_and_skew(self.values * self.shrinkage, self.copies)[1] / 6
 
 
 def jackknife(sample: Sample, patience: int = 1) -> Influence:
@@ -59,18 +54,25 @@ def jackknife(sample: Sample, patience: int = 1) -> Influence:
     """
     metric, design = sample.metric, sample.design
     width = max(table.width for table in sample.tables)
-    work = 2**16 if metric.has_gradient else 2**22
+    closed = metric.has_gradient and (metric.smooth or design.size > MOST_BLOCKS * patience)
+    work = 2**16 if closed else 2**22
     # Within strata each deletion reweights many rows, and closed-form gradients are as good.
-    work = 0 if metric.has_gradient and design.strata is not None else work
+    work = 0 if closed and design.strata is not None else work
     cheap = design.size <= MOST_BLOCKS * patience and width * design.size <= work * patience
     precise = design.most * epsilon(sample.scores) < 1e-3  # a change is about 1 / n of the value
     if precise and (cheap or design.counts is not None):
         return _summarized(_without_each(sample, sample.table), design, sample, "exact")
-    if metric.smooth and (metric.has_gradient or width <= 64 or design.counts is not None):
+    if closed or (metric.smooth and (width <= 64 or design.counts is not None)):
         return _summarized(_linearized(sample), design, sample, "linear")
     if design.size <= MOST_BLOCKS:
         return _summarized(_without_each(sample, sample.table), design, sample, "exact")
     return _summarized(*_without_blocks(sample), sample, "blocks")
+
+
+def by_halves(sample: Sample) -> Influence:
+    """From leaving out half of each unit, which removes no class and so understates the rare."""
+    halved = sample.table.scaled(namespace(sample.scores).full(sample.design.size, 0.5))
+    return _summarized(2 * _without_each(sample, halved), sample.design, sample, "exact")
 
 
 def _without_each(sample: Sample, table: Table, order: Array | None = None) -> Array:
@@ -98,7 +100,7 @@ def _without_each(sample: Sample, table: Table, order: Array | None = None) -> A
         # An empty cell has no unit to leave out.
         if order is None and sample.design.copies is not None:
             rows = rows * as_float(xp.take(sample.design.copies, left_out) > 0)
-        return sample.values(snapped(total - rows, xp.abs(total)))
+        return sample.values(sample.cleaned(total - rows))
 
     return joined(backend.map(block, blocks, table.width * batch), units) - sample.centred[:, None]
 
@@ -142,7 +144,9 @@ def _linearized(sample: Sample) -> Array:
     """To first order in the unit's share of the weight, which is exact for a mean or an AUC."""
     xp, design, metric = namespace(sample.scores), sample.design, sample.metric
     slopes = []
-    for table, total, context in zip(sample.tables, sample.totals, sample.contexts, strict=True):
+    for table, total, context in zip(
+        map(built, sample.tables), sample.totals, sample.contexts, strict=True
+    ):
         spread = None if metric.has_gradient else table.spread(design.counts)
         gradient = metric.gradient(total[:, None], context, spread)
         slopes.append(table.project(xp.reshape(gradient, (table.width, prod(sample.shape))).T))
@@ -164,7 +168,8 @@ def _summarized(
     else:
         sizes = design.per_stratum(xp.ones(design.size))
     undefined = xp.isnan(changes)
-    known = xp.where(undefined, 0.0, changes)
+    whole = not backend_of(changes).is_traced(changes) and not xp.any(undefined)
+    known = changes if whole else xp.where(undefined, 0.0, changes)
     means = ratio(design.per_stratum(known), sizes, 0.0)
     factors = ratio(xp.maximum(sizes - 1, 0.0), sizes, 0.0)
     values = (means - known) * xp.sqrt(factors)

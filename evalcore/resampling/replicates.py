@@ -1,13 +1,21 @@
 """Bootstrap replicates, by the cheapest route."""
 
+from collections.abc import Callable
+from typing import Any
+
+from evalcore.arrays import rounded_down, rounded_up
 from evalcore.backend import Array
 from evalcore.inputs.design import Design
 from evalcore.inputs.door import Door
-from evalcore.metrics.table import MOST_DENSE, Dense, Table
+from evalcore.metrics.median import Median
+from evalcore.metrics.ranking import Ranking
+from evalcore.metrics.sample import Sample
+from evalcore.metrics.table import MOST_DENSE, Sparse
 from evalcore.resampling import routes
-from evalcore.resampling.draws import BLOCK, strata_of
-from evalcore.resampling.routes import Request, Statistic
-from evalcore.resampling.tape import plan_tape
+from evalcore.resampling.draws import BLOCK, Strata, strata_of
+from evalcore.resampling.routes import ROUND, Request, Statistic, in_rounds
+from evalcore.resampling.sweep import MOST_LANES, by_sweeping
+from evalcore.resampling.tape import Tape, plan_tape
 
 
 def cells_worth_drawing(design: Design) -> int:
@@ -15,36 +23,64 @@ def cells_worth_drawing(design: Design) -> int:
     return max(16 * min(design.strata_count, 4), design.size // 1000)
 
 
-def _suits_correlation(table: Table) -> bool:
-    narrow = table.width <= max(32, table.units // 50)
-    return isinstance(table, Dense) or (narrow and table.width * table.units <= MOST_DENSE)
-
-
 def replicates(
     door: Door, statistic: Statistic, request: Request, independent: bool = False
 ) -> Array:
     """Of shape (outputs, resamples): drawn by the door's engine, and returned at its home."""
-    design, compiled = statistic.design, door.engine.compile
+    design, takes_rows = statistic.design, statistic.metric.takes_rows
+    # Padded to one of a few lengths, data of a new size seldom needs a new program.
+    pads = door.hands_over and request.scheme == "efron" and design.unit is None and not takes_rows
+    room = rounded_up(design.size) if pads and design.counts is None else design.size
+
+    def run(route: Callable[..., Array], cost: float, *layout: Tape | Strata, pad: bool) -> Array:
+        ready = statistic.padded(room) if pad else statistic
+        parts = [part.padded(room) if pad else part for part in layout]
+        program = door.engine.compile(route)
+        return in_rounds(door, lambda each: program(ready, each, *parts), request, cost)
 
     def draw_independently() -> Array:
-        return compiled(routes.by_independent_draws)(statistic, request, strata_of(design))
+        pad = pads and not independent and design.strata is None
+        return run(routes.by_independent_draws, 10 * design.size, strata_of(design), pad=pad)
 
     if design.counts is not None:
-        return door.fetch(compiled(routes.by_cells)(statistic, request))
+        return run(routes.by_cells, 200 * design.size, pad=door.hands_over)
+    if request.scheme == "efron" and _is_plain_median(statistic):
+        return run(routes.by_order_statistics, 200, pad=pads)
     # Shifted Poisson weights would share their total. A user's function may be far from linear.
-    if independent or request.scheme == "poisson" or statistic.metric.takes_rows:
-        return door.fetch(draw_independently())
-    if _suits_correlation(statistic.table):
-        route = routes.by_correlation
-        tape = plan_tape(design, 4, request.resamples, request.resamples)
-    else:
-        most = -(-request.resamples // max(routes.SHARING, 2 * BLOCK // design.size))
-        route = routes.by_shifting
-        tape = plan_tape(design, 8, most, request.resamples)
+    if independent or request.scheme == "poisson" or takes_rows:
+        return draw_independently()
+    size = rounded_down(design.size) if pads else design.size
+    route, tape = _rotation(door, statistic, request.resamples, size)
     if tape is None:
-        return door.fetch(draw_independently())
-    fits = True if tape.fits is None else tape.fits
-    rotate = compiled(route)
-    return door.fetch(
-        door.engine.cond(fits, lambda: rotate(statistic, request, tape), draw_independently)
-    )
+        return draw_independently()
+
+    def rotate() -> Array:
+        passes = 10 / tape.shifts + (route is not routes.by_correlation)
+        cost = passes * design.size + 10 * tape.loose.units
+        return run(route, cost, tape, pad=pads and not tape.loose.units)
+
+    return door.engine.cond(True if tape.fits is None else tape.fits, rotate, draw_independently)
+
+
+def _is_plain_median(statistic: Statistic) -> bool:
+    design = statistic.design
+    alone = isinstance(statistic, Sample) and len(statistic.tables) == 1
+    plain = design.uniform and design.strata is None and design.present is None
+    return isinstance(statistic.metric, Median) and alone and plain
+
+
+def _rotation(
+    door: Door, statistic: Statistic, resamples: int, size: int
+) -> tuple[Callable[..., Any], Tape | None]:
+    """The route that suits the table, and its tape, laid for data of at least `size` units."""
+    design, table = statistic.design, statistic.table
+    narrow = table.width <= max(32, table.units // 50) and table.width * table.units <= MOST_DENSE
+    if narrow or not isinstance(table, Sparse):
+        return routes.by_correlation, plan_tape(design, size, 4, resamples, resamples)
+    if isinstance(statistic.metric, Ranking) and door.engine.fuses:
+        most = MOST_LANES if door.traced else min(MOST_LANES, max(ROUND // size, 16))
+        tape = plan_tape(design, size, 2, most, resamples)
+        if tape is not None and not tape.loose.units:
+            return by_sweeping, tape
+    most = -(-resamples // max(routes.SHARING, 2 * BLOCK // size))
+    return routes.by_shifting, plan_tape(design, size, 8, most, resamples)

@@ -4,10 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from evalcore.arrays import as_integer, joined, padded, snapped, split_evenly
+import numpy as np
+
+from evalcore.arrays import as_float, as_integer, joined, padded, snapped, split_evenly
 from evalcore.backend import Array, Backend, Key, Record, backend_of, static
 from evalcore.inputs.design import Design
+from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Definition
+from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Dense, Sparse, Table
 from evalcore.resampling.draws import BLOCK, Scheme, Strata, draw_cells, draw_picks, draw_weights
 from evalcore.resampling.tape import Tape
@@ -16,6 +20,7 @@ SHARING = 16
 """The fewest resamples that share one pass over a sparse table: a few vector registers wide."""
 
 MOST_WEIGHTS = 2**24
+ROUND = 3 * 10**9
 
 
 class Statistic(Protocol):
@@ -40,12 +45,31 @@ class Statistic(Protocol):
 
     def picked(self, picks: Array) -> Array: ...
 
+    def padded(self, units: int) -> "Statistic": ...
+
 
 class Request(Record):
     key: Key
     resamples: int = static()
     scheme: Scheme = static(default="efron")
     mesh: Any = static(default=None)
+
+
+def in_rounds(
+    door: Door, program: Callable[[Request], Array], request: Request, cost: float
+) -> Array:
+    """What `program` draws, at home, where a resample takes about `cost` nanoseconds on a CPU.
+
+    Nothing can interrupt a compiled program, so a long one runs in rounds of a few seconds.
+    """
+    rounds, each = split_evenly(request.resamples, max(int(ROUND / (cost + 1)), SHARING))
+    if rounds == 1 or not cost or door.traced or not door.engine.fuses:
+        return door.fetch(program(request))
+    parts = []
+    for index in range(rounds):
+        key = door.engine.fold(request.key, index)
+        parts.append(np.asarray(program(replace(request, key=key, resamples=each))))
+    return door.fetch(np.concatenate(parts, axis=1)[:, : request.resamples])
 
 
 def in_blocks(
@@ -57,9 +81,13 @@ def in_blocks(
 ) -> Array:
     """Join `block(key, batch)`, of shape (outputs, batch), where one resample holds `size`."""
     blocks, batch = split_evenly(request.resamples, max(fewest, BLOCK // size))
-    stacked = backend.map(
-        lambda i: block(backend.fold(request.key, i), batch), blocks, size * batch, request.mesh
-    )
+    return joined_blocks(backend, request, blocks, size * batch, lambda key: block(key, batch))
+
+
+def joined_blocks(
+    backend: Backend, request: Request, blocks: int, size: int, block: Callable[[Key], Array]
+) -> Array:
+    stacked = backend.map(lambda i: block(backend.fold(request.key, i)), blocks, size, request.mesh)
     return joined(stacked, request.resamples)
 
 
@@ -74,12 +102,34 @@ def by_cells(statistic: Statistic, request: Request) -> Array:
     return in_blocks(backend_of(design.n), request, max(table.units, table.width), block)
 
 
+def by_order_statistics(sample: Sample, request: Request) -> Array:
+    """A resample's median is the data at the middle of n uniform draws, whose law is known."""
+    backend, (table,), n = backend_of(sample.scores), sample.tables, as_float(sample.design.n)
+    assert isinstance(table, Sparse)
+    xp, middle = backend.xp, backend.xp.ceil(n / 2)
+    shapes = xp.stack([middle, xp.ones_like(n), n - middle])[:, None]
+
+    def block(key: Key, batch: int) -> Array:
+        ends = xp.cumulative_sum(backend.gamma(key, shapes, (3, batch)), axis=0)
+        pair = ends[0, :], xp.where(2 * middle == n, ends[1, :], ends[0, :])
+        ranks = (as_integer(xp.minimum(n * (end / ends[2, :]), n - 1)) for end in pair)
+        low, high = (xp.take(sample.contexts[0][0], xp.take(table.column, at)) for at in ranks)
+        return ((low + high) / 2)[None, :]
+
+    return in_blocks(backend, request, 3, block)
+
+
 def by_independent_draws(statistic: Statistic, request: Request, strata: Strata) -> Array:
     backend, table = backend_of(statistic.design.n), statistic.table
 
     def block(key: Key, batch: int) -> Array:
         if statistic.takes_rows and request.scheme == "efron":
             return statistic.picked(draw_picks(backend, key, strata, batch).T)
+        if isinstance(table, Dense) and table.counting and request.scheme == "efron":
+            xp, picks = backend.xp, draw_picks(backend, key, strata, batch)
+            picked = xp.reshape(xp.take(table.values[0, :], xp.reshape(picks, (-1,))), picks.shape)
+            sums = xp.sum(picked, axis=1)
+            return statistic.values(xp.stack([sums, xp.zeros_like(sums) + statistic.total[1]]))
         weights = draw_weights(backend, key, strata, batch, request.scheme)
         return statistic.values(table.sums(weights.T))
 
@@ -96,8 +146,7 @@ def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
     placed = table.regrouped(tape.position, length + tape.loose.units).by_unit()
     rotates = as_integer(placed.unit < length)
 
-    def block(index: Array) -> Array:
-        key = backend.fold(request.key, index)
+    def block(key: Key) -> Array:
         tapes = tape.draw(backend, key, count, request.scheme).T
         tapes = xp.reshape(xp.reshape(tapes, (-1,)), tapes.shape)  # contiguous, once
 
@@ -111,9 +160,7 @@ def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
         return joined(backend.map(shifted, shifts, size * count), shifts * count)
 
-    return joined(
-        backend.map(block, blocks, size * count * shifts, request.mesh), request.resamples
-    )
+    return joined_blocks(backend, request, blocks, size * count * shifts, block)
 
 
 def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
@@ -122,7 +169,8 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
     The FFT computes it in overlapping segments, at a cost of log(shifts) for each unit.
     """
     backend = backend_of(tape.position)
-    table = statistic.table.dense()
+    whole = statistic.table.dense()
+    table = Dense(whole.values[:-1, :]) if whole.counting else whole
     shifts = tape.shifts
     xp, length = backend.xp, 1 << (4 * shifts - 1).bit_length()
     step = length - shifts + 1
@@ -142,16 +190,16 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
     blocks, count = split_evenly(-(-request.resamples // shifts), BLOCK // tape.length)
     size = count * max(segments * length, table.width * length)
-    stacked = backend.map(
-        lambda i: block(backend.fold(request.key, i), count), blocks, size, request.mesh
-    )
-    deviations = joined(stacked, request.resamples)
+    deviations = joined_blocks(backend, request, blocks, size, lambda key: block(key, count))
     if tape.loose.units:
         apart = replace(request, key=backend.fold(request.key, blocks))
         deviations = deviations + in_blocks(backend, apart, tape.loose.units, loose_block)
-    total = statistic.total[:, None]
+    total = statistic.total[: table.width, None]
     # A sum that is truly zero must not come out as noise, least of all negative noise.
-    return statistic.values(snapped(total + deviations, xp.abs(total) + table.spread()[:, None]))
+    sums = snapped(total + deviations, xp.abs(total) + table.spread()[:, None])
+    if whole.counting:
+        sums = xp.concat([sums, xp.zeros_like(sums[:1, :]) + statistic.total[-1]])
+    return statistic.values(sums)
 
 
 def _placed(table: Dense, tape: Tape, segments: int, step: int, length: int) -> tuple[Array, Dense]:

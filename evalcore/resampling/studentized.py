@@ -39,6 +39,9 @@ class WithErrors(Record):
     def metric(self) -> Definition:
         return self.sample.metric
 
+    def padded(self, units: int) -> "WithErrors":
+        return replace(self, sample=self.sample.padded(units), table=self.table.padded(units))
+
     def picked(self, picks: Array) -> Array:
         return self.values(self.table.sums(count_picks(picks.T).T))
 
@@ -107,5 +110,6 @@ def studentized(door: Door, sample: Sample, request: Request) -> tuple[Array, Ar
     if request.scheme != "efron":
         raise ValueError(f'a studentized interval for {sample.metric.name} needs scheme="efron"')
     strata = Strata(0) if sample.design.counts is not None else strata_of(sample.design)
-    both = door.fetch(door.engine.compile(_nested)(sample, request, strata))
+    nested, cost = door.engine.compile(_nested), 10 * INNER_RESAMPLES * sample.design.size
+    both = routes.in_rounds(door, lambda each: nested(sample, each, strata), request, cost)
     return both[:outputs, :], both[outputs:, :], spread_of(both[:outputs, :])

@@ -6,9 +6,11 @@ stratum's counts are written on a tape, followed by their first `shifts − 1` o
 two resamples of one tape with a correlation of about 1/√n.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from evalcore.arrays import clip, running_count, scatter, split_evenly
+from evalcore.arrays import clip, padded, running_count, scatter, split_evenly
 from evalcore.backend import Array, Backend, Key, Record, backend_of, static
 from evalcore.inputs.design import Design
 from evalcore.resampling.draws import Scheme, Strata, draw_weights, shuffled_order, stratum_codes
@@ -35,6 +37,13 @@ class Tape(Record):
     def length(self) -> int:
         return self.rotated.units + self.shifts - 1 if self.source is None else self.source.shape[0]
 
+    def padded(self, units: int) -> "Tape":
+        """On the host, with no loose units: for more units, whose rows are empty."""
+        rotated, length = self.rotated, self.length + units - self.rotated.units
+        source = np.r_[: rotated.units, : self.shifts - 1] if self.source is None else self.source
+        position, source = padded(self.position, units), padded(source, length)
+        return replace(self, position=position, source=source, rotated=rotated.padded(units))
+
     def draw(self, backend: Backend, key: Key, count: int, scheme: Scheme) -> Array:
         """`count` tapes, as rows."""
         weights = draw_weights(backend, key, self.rotated, count, scheme)
@@ -43,14 +52,14 @@ class Tape(Record):
         return backend.xp.take(weights, self.source, axis=1)
 
 
-def plan_tape(design: Design, fewest: int, most: int, resamples: int) -> Tape | None:
-    """A tape with `fewest` to `most` shifts, or None if the data is too small for that."""
+def plan_tape(design: Design, size: int, fewest: int, most: int, resamples: int) -> Tape | None:
+    """A tape with `fewest` to `most` shifts, or None if `size` units are too few for that."""
     codes, count = stratum_codes(design)
     backend, most = backend_of(design.n), min(most, resamples)
     if codes is not None and not backend.is_traced(codes):
         return _plan_known_strata(codes, count, fewest, most)
     share = 1 if codes is None else SMALLEST_TRACED_SHARE
-    shifts = min(most, int(design.size * share) // UNITS_PER_SHIFT)
+    shifts = min(most, int(size * share) // UNITS_PER_SHIFT)
     if shifts < fewest:
         return None
     shifts = split_evenly(resamples, shifts)[1]

@@ -66,6 +66,9 @@ class Method(IntEnum):
     FRIEDMAN = auto()
     IMAN_DAVENPORT = auto()
 
+    AGRESTI_MIN = auto()
+    PADDED_T = auto()
+
 
 class Note(IntFlag):
     INVALID = auto()

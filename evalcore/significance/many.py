@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from evalcore.arrays import as_float, ratio, scatter
-from evalcore.backend import Array, backend_of
+from evalcore.backend import Array
 from evalcore.exact.ranks import doubled_ranks
 from evalcore.inputs import samples
 from evalcore.inputs.door import Door
@@ -30,40 +30,35 @@ def adjust(
     door = Door(p_values)
     xp, p = door.xp, samples.vector(door, p_values, "p_values")
     door.require((p >= 0) & (p <= 1), "p_values must lie from 0 to 1", p)
-    n, order = p.shape[0], xp.argsort(p, stable=False)
-    ordered, place = xp.take(p, order), as_float(xp.arange(n))
+    n = p.shape[0]
     if method == "bonferroni":
-        adjusted = n * ordered
-    elif method == "holm":
-        adjusted = _running_maximum((n - place) * ordered)
+        return door.whole(xp.minimum(n * p, 1.0))
+    order, left = (
+        xp.argsort(p if method == "holm" else -p, stable=False),
+        as_float(n - xp.arange(n)),
+    )
+    if method == "holm":
+        adjusted = door.home.cumulative_max(left * xp.take(p, order))
     else:
-        adjusted = -xp.flip(_running_maximum(-xp.flip(n / (place + 1) * ordered)))
+        adjusted = -door.home.cumulative_max(-n / left * xp.take(p, order))
     return door.whole(scatter(xp.minimum(adjusted, 1.0), order))
-
-
-def _running_maximum(x: Array) -> Array:
-    xp, reach = backend_of(x).xp, 1
-    while reach < x.shape[0]:
-        x = xp.concat([x[:reach], xp.maximum(x[reach:], x[:-reach])])
-        reach = 2 * reach
-    return x
 
 
 def matrix(door: Door, value: Any, name: str, rows: str) -> Array:
     x = door.array(value, name)
     if x.ndim != 2 or min(x.shape) < 2:
         raise ValueError(f"{name} must be ({rows}, models), with 2 or more of each; got {x.shape}")
-    return door.numbers(x, name)
+    return x
 
 
 def cochran_q_test(correct: Any) -> Significance:
     """Do any of several models differ in accuracy? `correct` is 0/1, of shape (rows, models)."""
     door = Door(correct)
     xp = door.xp
-    correct = samples.outcomes(door, matrix(door, correct, "correct", "rows"), "correct")
-    n, k = correct.shape
-    by_model = xp.sum(correct, axis=0)
-    by_row = xp.sum(correct, axis=1)
+    right = as_float(samples.outcomes(door, matrix(door, correct, "correct", "rows"), "correct"))
+    n, k = right.shape
+    by_model = door.home.matmul(xp.ones(n), right)
+    by_row = door.home.matmul(right, xp.ones(k))
     between = k * (k - 1) * xp.sum((by_model - xp.mean(by_model)) ** 2)
     q = ratio(between, xp.sum(by_row * (k - by_row)), 0.0)
     effect, df = ("eta squared", q / (n * (k - 1))), as_float(k - 1, q)
@@ -72,7 +67,7 @@ def cochran_q_test(correct: Any) -> Significance:
 
 def ranks_by_row(door: Door, scores: Array) -> Array:
     """Each row's ranks, with 1 for its lowest score."""
-    return np.array([doubled_ranks(row, door.epsilon * np.abs(row)) for row in scores]) / 2
+    return doubled_ranks(scores, door.epsilon * np.abs(scores)) / 2
 
 
 def friedman_test(
@@ -87,7 +82,7 @@ def friedman_test(
     """
     check_choice(method, "method", ("iman_davenport", "chi2"))
     door = samples.host_door()
-    ranks = ranks_by_row(door, matrix(door, scores, "scores", "data sets"))
+    ranks = ranks_by_row(door, door.numbers(matrix(door, scores, "scores", "data sets"), "scores"))
     (n, k), centred = ranks.shape, ranks - ranks.mean()
     spread = np.sum(centred**2) if tie_correction else np.float64(n * k * (k * k - 1) / 12)
     agreement = min(float(ratio(n * np.sum(centred.mean(axis=0) ** 2), spread, 0.0)), 1.0)

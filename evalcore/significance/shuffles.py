@@ -1,17 +1,19 @@
 """The permutation test of two independent samples."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from math import comb
 
 import numpy as np
 
-from evalcore.arrays import joined, snapped, split_evenly
+from evalcore.arrays import joined, split_evenly
 from evalcore.backend import Array, Key, Record, backend_of, static
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.sample import Sample
-from evalcore.resampling.draws import BLOCK, count_picks
-from evalcore.resampling.routes import Request, in_blocks
+from evalcore.resampling.draws import BLOCK, count_picks, draw_subsets
+from evalcore.resampling.routes import Request, in_blocks, in_rounds
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, outcome, sampled_p_value
 
@@ -24,14 +26,18 @@ class Pooled(Record):
 
     def difference(self, orders: Array) -> Array:
         """A − B, if the units came in the order of each row of `orders`."""
-        sample, xp = self.sample, backend_of(orders).xp
+        sample = self.sample
         if sample.takes_rows:
             return sample.picked(orders[:, : self.first].T) - sample.picked(
                 orders[:, self.first :].T
             )
-        chosen = count_picks(orders[:, : self.first], sample.design.size)
+        return self.of_members(count_picks(orders[:, : self.first], sample.design.size))
+
+    def of_members(self, chosen: Array) -> Array:
+        """A − B, if each row of `chosen` is 1 for A's units."""
+        sample = self.sample
         whole, a = sample.total[:, None], sample.table.sums(chosen.T)
-        return sample.values(a) - sample.values(snapped(whole - a, xp.abs(whole)))
+        return sample.values(a) - sample.values(sample.cleaned(whole - a))
 
 
 def permutation(
@@ -45,7 +51,7 @@ def permutation(
     if complete:
         null = door.engine.compile(_in_each_order)(pooled, door.home.asarray(_all_orders(n, first)))
     else:
-        null = door.engine.compile(_shuffled)(pooled, request)
+        null = in_rounds(door, partial(door.engine.compile(_shuffled), pooled), request, 10 * n)
     null = door.fetch(null)[0, :]
     spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
     tie = 8 * max(door.epsilon, door.engine_epsilon) * (spread + xp.abs(pooled.sample.scores[0]))
@@ -80,8 +86,11 @@ def _in_each_order(pooled: Pooled, orders: Array) -> Array:
 
 def _shuffled(pooled: Pooled, request: Request) -> Array:
     backend, n = backend_of(pooled.sample.scores), pooled.sample.design.size
+    pooled = replace(pooled, sample=replace(pooled.sample, tables=(pooled.sample.table,)))
 
     def block(key: Key, batch: int) -> Array:
-        return pooled.difference(backend.permutations(key, batch, n))
+        if pooled.sample.takes_rows:
+            return pooled.difference(backend.permutations(key, batch, n))
+        return pooled.of_members(draw_subsets(backend, key, batch, n, pooled.first))
 
     return in_blocks(backend, request, n, block)

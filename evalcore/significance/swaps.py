@@ -1,8 +1,9 @@
 """The p-values behind paired tests, from counts, moments or encoded rows."""
 
 from dataclasses import replace
+from functools import partial
 
-from evalcore.arrays import as_float, as_integer, namespace, snapped
+from evalcore.arrays import as_float, as_integer, namespace, rounded_up
 from evalcore.backend import Array, Record, backend_of
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
@@ -12,7 +13,7 @@ from evalcore.metrics.sample import Sample, tabulate
 from evalcore.metrics.table import MOST_DENSE, Dense, Table
 from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, without_zero_rows
 from evalcore.resampling.replicates import cells_worth_drawing
-from evalcore.resampling.routes import Request
+from evalcore.resampling.routes import Request, in_rounds
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, outcome, sampled_p_value
 
@@ -25,8 +26,11 @@ def permutation(door: Door, rows: Rows, request: Request, alternative: Alternati
     if not (isinstance(rows.metric, Mean) and rows.metric.counts_by_truth):
         return swap_test(door, _swaps(rows), counts, request, alternative)
     table, scale = _differences(rows)
-    null = door.engine.compile(_flip_signs)(table, counts, request)
+    if door.hands_over and counts is None and table.units > 32:
+        table = table.padded(rounded_up(table.units))
     complete = enumerates(table.units, counts, request.resamples)
+    cost = 0 if complete else table.units * (0.25 if counts is None else 200)
+    null = in_rounds(door, partial(door.engine.compile(_flip_signs), table, counts), request, cost)
     return _outcome(door, table.total(counts)[0], null, door.epsilon * scale, alternative, complete)
 
 
@@ -37,9 +41,10 @@ def swap_test(
         observed = swaps.of_rows(door.xp.zeros((swaps.moves.units, 1)))[0, 0]
     else:
         observed = swaps.difference(door.xp.zeros((swaps.moves.width, 1)))[0, 0]
-    null = door.engine.compile(_swap)(swaps, counts, request)
-    rounding = (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
     complete = enumerates(swaps.moves.units, counts, request.resamples)
+    cost = 0 if complete else swaps.moves.units * (10 if counts is None else 200)
+    null = in_rounds(door, partial(door.engine.compile(_swap), swaps, counts), request, cost)
+    rounding = (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
     return _outcome(door, observed, null, rounding, alternative, complete)
 
 
@@ -51,7 +56,7 @@ def _outcome(
     alternative: Alternative,
     complete: bool,
 ) -> Outcome:
-    xp, null = door.xp, door.fetch(null)[0, :]
+    xp, null = door.xp, null[0, :]
     spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
     tie = 4 * (max(door.epsilon, door.engine_epsilon) * spread + rounding)
     p_value = sampled_p_value(observed, null, tie, alternative, complete)
@@ -83,9 +88,8 @@ class Swaps(Record):
     moves: Table
 
     def difference(self, moved: Array) -> Array:
-        whole = self.pooled.total[:, None]
         a = self.of_a[:, None] + moved
-        a, b = (snapped(sums, namespace(whole).abs(whole)) for sums in (a, whole - a))
+        a, b = map(self.pooled.cleaned, (a, self.pooled.total[:, None] - a))
         return self.pooled.values(a) - self.pooled.values(b)
 
     def of_rows(self, flips: Array) -> Array:
@@ -117,7 +121,7 @@ def _swaps(rows: Rows) -> Swaps:
     pooled = tabulate(rows._replace(models=[features], design=both), most_cells=0)
     from_b = as_float(xp.arange(2 * size) >= size)
     moves = pooled.table.scaled(2 * from_b - 1).regrouped(xp.concat([units, units]), size)
-    if moves.width <= 256 and moves.width * size <= MOST_DENSE:
+    if moves.width <= 64 and moves.width * size <= MOST_DENSE:
         moves = moves.dense()
     if isinstance(moves, Dense) and design.counts is None and not pooled.metric.takes_rows:
         moves = without_zero_rows(moves)

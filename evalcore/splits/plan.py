@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.arrays import as_float, factorize, namespace
+from evalcore.arrays import as_float, namespace
 from evalcore.backend import Array, Record, static
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.samples import host_door
+from evalcore.numbering import factorize, tally
 
 
 class Plan(Record):
@@ -44,34 +45,39 @@ class Plan(Record):
         ranges = xp.take(self.ranges, splits, axis=0)
         codes = xp.take(self.codes, ranges[:, 0], axis=0)
         train, test = (
-            (codes >= ranges[:, i : i + 1]) & (codes < ranges[:, i + 1 : i + 2]) for i in (1, 3)
+            _within(codes, ranges[:, i : i + 1], ranges[:, i + 1 : i + 2]) for i in (1, 3)
         )
         return (
             as_float(train & ~test) * as_float(codes) if self.resampled else as_float(train & ~test)
         )
 
     def train(self, split: int) -> Array:
-        weights = self.train_weights(np.array([split]))[0]
-        rows = np.flatnonzero(weights)
-        return np.repeat(rows, weights[rows].astype(int)) if self.resampled else rows
+        round_, start, stop, *test = self.ranges[split].tolist()
+        codes = self.codes[round_]
+        (rows,) = (_within(codes, start, stop) & ~_within(codes, *test)).nonzero()
+        return np.repeat(rows, codes[rows]) if self.resampled else rows
 
     def test(self, split: int) -> Array:
-        round_, _, _, start, stop = self.ranges[split]
-        return np.flatnonzero((self.codes[round_] >= start) & (self.codes[round_] < stop))
+        round_, _, _, start, stop = self.ranges[split].tolist()
+        return _within(self.codes[round_], start, stop).nonzero()[0]
 
     def sizes(self) -> tuple[Array, Array]:
         """Each split's numbers of training rows and of test rows."""
-        top = int(max(self.codes.max(), self.ranges[:, 1:].max())) + 1
-        counts = np.array([np.bincount(codes + 1, minlength=top + 1) for codes in self.codes])
+        top = int(max(self.codes.max(initial=0), self.ranges[:, 1:].max())) + 1
+        counts = np.array([tally(codes, top) for codes in self.codes])
         rounds, start, stop, test_start, test_stop = self.ranges.T
 
         def between(counts: Array, low: Array, high: Array) -> Array:
-            below = np.cumsum(counts, axis=1)
+            below = np.cumulative_sum(counts, axis=1, include_initial=True)
             return np.maximum(below[rounds, high] - below[rounds, low], 0)
 
-        copies = counts * np.arange(-1, top) if self.resampled else counts
+        copies = counts * np.arange(top) if self.resampled else counts
         shared = between(copies, np.maximum(start, test_start), np.minimum(stop, test_stop))
         return between(copies, start, stop) - shared, between(counts, test_start, test_stop)
+
+
+def _within(codes: Array, start: Array, stop: Array) -> Array:
+    return (codes >= start) & (codes < stop)
 
 
 def count_rows(x: Any) -> int:
@@ -103,15 +109,16 @@ class Splitter(ABC):
 
     def plan(self, n: int, y: Any = None, groups: Any = None) -> Plan:
         """The splits of `n` rows."""
-        unit = np.arange(n) if groups is None else self.units(numbered(groups, "groups", n))
-        strata = np.zeros(unit.max(initial=-1) + 1, int)
+        unit = None if groups is None else self.units(numbered(groups, "groups", n))
         if self.stratify:
-            strata = commonest_class(unit, y)
+            strata = commonest_class(unit, y, n)
+        else:
+            strata = np.zeros(n if unit is None else unit.max(initial=-1) + 1, np.int8)
         plan = self.deal(strata, np.random.default_rng(self.rng))
         if min(sizes.min() for sizes in plan.sizes()) == 0:
             what = "rows" if groups is None else "groups"
             raise ValueError(f"{len(strata)} {what} are too few for {self}: a side would be empty")
-        return plan if groups is None else replace(plan, codes=plan.codes[:, unit])
+        return plan if unit is None else replace(plan, codes=plan.codes[:, unit])
 
     def units(self, groups: Array) -> Array:
         return groups
@@ -127,15 +134,15 @@ class Splitter(ABC):
         return self.count(None if X is None else count_rows(X))
 
 
-def commonest_class(unit: Array, y: Any) -> Array:
+def commonest_class(unit: Array | None, y: Any, n: int) -> Array:
     if y is None:
         raise ValueError("stratify=True needs the labels, y")
     labels = to_numpy(y, "y")
     if labels.dtype.kind == "f" and np.any(labels != np.round(labels)):
         raise ValueError("stratify=True needs class labels, but y has fractions")
-    classes = numbered(labels, "y", len(unit))
-    if unit.max() + 1 == len(unit):
-        return classes[np.argsort(unit)]
+    classes = numbered(labels, "y", n)
+    if unit is None:
+        return classes
     pairs, counts = np.unique(np.c_[unit, classes], axis=0, return_counts=True)
     pairs = pairs[np.lexsort((-counts, pairs[:, 0]))]
     return pairs[np.unique(pairs[:, 0], return_index=True)[1], 1]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evalcore.backend import Array
-from evalcore.inputs.options import check_between, check_count
+from evalcore.inputs.options import MAX_COUNT, check_between, check_count
 from evalcore.splits.plan import Plan, Splitter
 
 
@@ -14,8 +14,15 @@ def _places(strata: Array, random: Generator) -> Array:
     """Each unit's place in a shuffled order in which the strata, shuffled too, come in turn."""
     shuffled = random.permutation(len(strata))
     turns = random.permutation(strata.max(initial=0) + 1)
-    places = np.empty(len(strata), int)
-    places[shuffled[np.argsort(turns[strata[shuffled]], kind="stable")]] = np.arange(len(strata))
+    if len(turns) > 1:  # a narrow type gets a radix sort
+        turns = turns.astype(np.min_scalar_type(len(turns)))
+        shuffled = shuffled[np.argsort(turns[strata][shuffled], kind="stable")]
+    return _inverse(shuffled)
+
+
+def _inverse(order: Array) -> Array:
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order), dtype=np.int32)
     return places
 
 
@@ -24,25 +31,29 @@ def evenly_mixed(strata: Array, random: Generator) -> Array:
 
     A stratum of two or more has a unit near either end, so that no side of a cut lacks it.
     """
-    places, sizes = _places(strata, random), np.bincount(strata)
+    places = _places(strata, random)
+    if not strata.any():
+        return places
+    sizes = np.bincount(strata)
     starts = np.full(len(sizes), len(strata))
     np.minimum.at(starts, strata, places)
     within, size = places - starts[strata], sizes[strata]
     depth = np.where(within == size - 1, 2.0, np.where(within == 0, -1.0, (within + 0.5) / size))
-    return np.argsort(np.lexsort((places, depth)))
+    by_place = _inverse(places)
+    return _inverse(by_place[np.argsort(depth[by_place], kind="stable")])
 
 
 def _cut(strata: Array, random: Generator, *shares: float) -> Array:
     """Code 0 for the first share of the units, 1 for the next, and so on up to the rest."""
     edges = np.cumsum([max(round(share * len(strata)), 1) for share in shares])
-    return np.searchsorted(edges, evenly_mixed(strata, random), side="right")
+    return np.sum(evenly_mixed(strata, random) >= edges[:, None], axis=0, dtype=np.int32)
 
 
 def _plan(
     rounds: list[Array], ranges: list[tuple[int, int, int, int]], resampled: bool = False
 ) -> Plan:
     """The same ranges in every round."""
-    table = np.c_[np.repeat(np.arange(len(rounds)), len(ranges)), np.tile(ranges, (len(rounds), 1))]
+    table = np.array([(number, *bounds) for number in range(len(rounds)) for bounds in ranges])
     return Plan(np.array(rounds, np.int32), table, resampled)
 
 
@@ -91,7 +102,7 @@ class DisjointSamples(Splitter):
     test: float = 0.3
 
     def __post_init__(self) -> None:
-        check_count(self.k, "k", 2)
+        check_count(self.k, "k", 2, most=MAX_COUNT)
         check_between(self.test, "test", 0, 1)
 
     def count(self, units: int | None) -> int:
@@ -99,7 +110,9 @@ class DisjointSamples(Splitter):
 
     def deal(self, strata: Array, random: Generator) -> Plan:
         codes = 2 * (_places(strata, random) % self.k)
-        for rows in [np.flatnonzero(codes == code) for code in np.unique(codes)]:
+        for rows in [
+            np.flatnonzero(codes == code) for code in range(0, 2 * min(self.k, len(codes)), 2)
+        ]:
             codes[rows] += _cut(strata[rows], random, self.test)
         return _plan([codes], [(i + 1, i + 2, i, i + 1) for i in range(0, 2 * self.k, 2)])
 
@@ -113,8 +126,8 @@ class KFold(Splitter):
     shuffle: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
-        check_count(self.k, "k", 2)
-        check_count(self.repeats, "repeats")
+        check_count(self.k, "k", 2, most=MAX_COUNT)
+        check_count(self.repeats, "repeats", most=MAX_COUNT)
         if self.repeats > 1 and not self.shuffle:
             raise ValueError("repeats need shuffle=True, or all would be the same")
 
@@ -159,8 +172,8 @@ class Subsampling(Splitter):
     repeats: int = field(default=15, kw_only=True)
 
     def __post_init__(self) -> None:
-        check_count(self.k, "k", 2)
-        check_count(self.repeats, "repeats")
+        check_count(self.k, "k", 2, most=MAX_COUNT)
+        check_count(self.repeats, "repeats", most=MAX_COUNT)
 
     def count(self, units: int | None) -> int:
         return self.repeats
@@ -178,7 +191,7 @@ class Bootstrap(Splitter):
     repeats: int = 100
 
     def __post_init__(self) -> None:
-        check_count(self.repeats, "repeats")
+        check_count(self.repeats, "repeats", most=MAX_COUNT)
 
     def count(self, units: int | None) -> int:
         return self.repeats
@@ -202,7 +215,7 @@ class ForwardChaining(Splitter):
     k: int = 5
 
     def __post_init__(self) -> None:
-        check_count(self.k, "k")
+        check_count(self.k, "k", most=MAX_COUNT)
         if self.stratify:
             raise ValueError("rows in time order cannot be stratified")
 
@@ -219,5 +232,5 @@ class ForwardChaining(Splitter):
 
     def deal(self, strata: Array, random: Generator) -> Plan:
         size = max(len(strata) // (self.k + 1), 1)
-        codes = np.maximum(self.k - np.arange(len(strata))[::-1] // size, 0)
+        codes = np.maximum(self.k - np.arange(len(strata) - 1, -1, -1, np.int32) // size, 0)
         return _plan([codes], [(0, block, block, block + 1) for block in range(1, self.k + 1)])

@@ -18,7 +18,7 @@ from evalcore.inputs.design import Design, Keywords, arrange
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative, tail_of
 from evalcore.metrics.means import Mean
-from evalcore.metrics.ranking import Median
+from evalcore.metrics.median import Median
 from evalcore.metrics.rows import Rows, stratified
 from evalcore.metrics.sample import A_MINUS_B, Sample
 from evalcore.metrics.table import Dense

@@ -10,12 +10,13 @@ from evalcore.arrays import as_integer
 from evalcore.backend import Array, Backend, Record, backend_of, load, static
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import check_count, tail_of
+from evalcore.inputs.options import MAX_COUNT, check_count, tail_of
 from evalcore.metrics import Metric, MetricLike
 from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Averaged, Confusion
 from evalcore.metrics.means import Mean, RSquared
-from evalcore.metrics.ranking import Median, Ranking
+from evalcore.metrics.median import Median
+from evalcore.metrics.ranking import Ranking
 from evalcore.stream.batch import Batch
 from evalcore.stream.buckets import Buckets
 from evalcore.stream.buffer import Buffer
@@ -60,7 +61,9 @@ def _empty(backend: Backend, metric: Metric, capacity: int | None, columns: int 
     classes = metric.option("classes")
     match metric:
         case Ranking() | Median():
-            check_count(capacity, f"capacity, which a stream of {metric.name} needs,")
+            check_count(
+                capacity, f"capacity, which a stream of {metric.name} needs,", most=2**31 - 1
+            )
             many = classes is not None and len(classes) > 2 and metric.option("positive") is None
             width = 1 if isinstance(metric, Median) else 1 + len(classes) if many else 2
             return Buffer.empty(backend, metric, capacity or 0, width)
@@ -75,7 +78,7 @@ def _empty(backend: Backend, metric: Metric, capacity: int | None, columns: int 
             return Buckets.empty(backend, metric, metric.bins + 1)
     if metric.takes_rows:
         raise TypeError("a plain function cannot be streamed; see ec.metrics.from_sums")
-    check_count(columns, f"columns, which a stream of {metric.name} needs,")
+    check_count(columns, f"columns, which a stream of {metric.name} needs,", most=MAX_COUNT)
     return Buckets.empty(backend, metric, columns or 0)
 
 

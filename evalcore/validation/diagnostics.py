@@ -149,7 +149,7 @@ def learning_curve(
     definition = metrics.get(metric)
     whole = task.plan(splits, definition)
     unit = np.arange(task.n) if task.groups is None else task.groups
-    strata = commonest_class(unit, task.y if definition.needs != "values" else 0 * unit)
+    strata = commonest_class(unit, task.y if definition.needs != "values" else 0 * unit, task.n)
     place = evenly_mixed(strata, np.random.default_rng(task.rng))[unit]
     plans = [_thinned(whole, place, share) for share in shares]
     runs = [

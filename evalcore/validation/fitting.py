@@ -98,10 +98,15 @@ def shared(fits: Fits) -> Iterator[Outputs]:
     task, probe = fits.task, feature_matrix(host_door(), fits.probe)
     grid = fit_grid(task.engine, fits.learners, task.x, task.y, fits.plan, task.mesh)
     for split in range(len(fits.plan)):
+        rows, coefficients = fits.rows_of(split), grid.coefficients[split]
+        flat = coefficients.reshape(-1, probe.shape[1])
+        # For most of the rows, it is quicker to predict all than to gather their features.
         z = (
-            grid.coefficients[split] @ probe[fits.rows_of(split)].T
-            + grid.intercept[split][..., None]
+            (flat @ probe.T).take(rows, 1)
+            if 2 * len(rows) > len(probe)
+            else flat @ probe.take(rows, 0).T
         )
+        z = z.reshape(*coefficients.shape[:2], -1) + grid.intercept[split][..., None]
         stacked = Decided(np.moveaxis(z, 1, 2).reshape(-1, z.shape[1]), grid.classes_)
         found = {kind: read(stacked, kind, None, grid.classes_) for kind in fits.outputs}
         found = {kind: x.reshape(len(z), -1, *x.shape[1:]) for kind, x in found.items()}
@@ -115,7 +120,7 @@ class Decided:
     """A linear model whose outputs are known already."""
 
     def __init__(self, z: Array, classes: Array | None) -> None:
-        self.z = np.nan_to_num(z[:, 0] if z.shape[1] == 1 else z)
+        self.z = z[:, 0] if z.shape[1] == 1 else z
         self.classes_ = classes
 
     def decision_function(self, x: None) -> Array:

@@ -13,7 +13,8 @@ from evalcore.inputs.samples import host_door
 from evalcore.learners.linear import Linear
 from evalcore.learners.protocol import fit_rows
 from evalcore.metrics import Metric
-from evalcore.metrics.ranking import Median, Ranking
+from evalcore.metrics.median import Median
+from evalcore.metrics.ranking import Ranking
 from evalcore.metrics.rows import Rows
 from evalcore.metrics.sample import tabulate
 from evalcore.splits import Plan

@@ -9,7 +9,7 @@ import numpy as np
 from evalcore.arrays import is_text, namespace
 from evalcore.backend import Array, Backend, backend_of, load
 from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.options import backend_for, check_count
+from evalcore.inputs.options import MAX_COUNT, backend_for, check_count
 from evalcore.inputs.samples import host_door
 from evalcore.learners.protocol import as_table
 from evalcore.metrics import Metric
@@ -48,7 +48,7 @@ class Task:
 
     def plan(self, splits: Any, metric: Metric, seeds: int = 1) -> Plan:
         """The splits, once for each seed. An integer k, or None for 10, stands for k folds."""
-        check_count(seeds, "seeds")
+        check_count(seeds, "seeds", most=MAX_COUNT)
         if splits is None or isinstance(splits, int):
             units = self.n if self.groups is None else int(self.groups.max()) + 1
             splits = self.usual(KFold(max(min(10, units), 2) if splits is None else splits), metric)

@@ -1,0 +1,1 @@
+"""Every public call beside its fastest peer, on inputs of many kinds and sizes."""

@@ -1,0 +1,5 @@
+import sys
+
+from bench.survey.report import main
+
+sys.exit(main())

@@ -1,0 +1,105 @@
+"""One row of the survey, and how it is timed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+import evalcore as ec
+
+SIZES = (100, 10**4, 10**6, 10**7)
+INTERFACES = ("NumPy", "JAX", "jitted")
+RESAMPLES = 10_000
+MOST_DRAWS = 2 * 10**8
+"""Rows times resamples, for the calls whose cost is that product."""
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    inputs: Callable[[int], tuple]
+    ours: Callable
+    peer_name: str
+    peer: Callable
+    """Gives a number, or an interval's two ends. A peer that `resamples` takes that keyword."""
+    resamples: bool = False
+    per_draw: bool = False
+    """Whether evalcore's cost is rows times resamples, so that large sizes get fewer of those."""
+    interfaces: tuple[str, ...] = INTERFACES
+    sizes: tuple[int, ...] = SIZES
+    tolerance: float | None = 1e-3
+    """Relative, for numbers; two intervals must overlap. None where the methods differ."""
+
+    def resamples_at(self, n):
+        return min(RESAMPLES, MOST_DRAWS // n) if self.per_draw else RESAMPLES
+
+
+class Timing(NamedTuple):
+    first: float
+    warm: float
+    answer: np.ndarray
+
+
+def _answer(result):
+    if isinstance(result, ec.Estimate | ec.Interval):
+        return np.array([np.mean(result.low), np.mean(result.high)])
+    if isinstance(result, tuple):
+        return np.array([np.mean(x) for x in result])
+    number = np.asarray(getattr(result, "p_value", result))
+    return number.mean(dtype=float) if number.dtype.kind in "biuf" else np.nan
+
+
+def _once(call):
+    start = time.perf_counter()
+    result = call()
+    elapsed = time.perf_counter() - start
+    leaves = [x for x in jax.tree.leaves(result) if isinstance(x, jax.Array)]
+    if leaves:
+        jax.block_until_ready(leaves)
+        elapsed = time.perf_counter() - start
+    return elapsed, result
+
+
+def timed(call, compiles=False):
+    """A call of over a second that compiles nothing is not repeated."""
+    first, result = _once(call)
+    times = [first] if first > 1 and not compiles else []
+    while sum(times) < 0.1:
+        times.append(_once(call)[0])
+    return Timing(first, median(times), _answer(result))
+
+
+def time_ours(case, data, n, interface):
+    options = {"resamples": case.resamples_at(n)} if case.per_draw else {}
+    call = partial(case.ours, **options)
+    if interface != "NumPy":
+        data = jax.block_until_ready(jax.device_put(data))
+    call = jax.jit(call) if interface == "jitted" else call
+    return timed(partial(call, *data), compiles=interface != "NumPy")
+
+
+def time_peer(case, data, n):
+    """A peer runs as many resamples as fit a moment. The time that they cost is scaled up."""
+    if not case.resamples:
+        return timed(partial(case.peer, *data))
+    wanted, least = case.resamples_at(n), 2
+    fixed = _once(partial(case.peer, *data, resamples=least))[0]
+    count = int(np.clip(least / fixed, 2 * least, wanted))
+    timing = timed(partial(case.peer, *data, resamples=count))
+    fixed = min(fixed, timing.warm * 0.9)
+    rest = (timing.warm - fixed) * (wanted - count) / (count - least)
+    answer = timing.answer if count >= 50 else np.nan
+    return Timing(timing.first + rest, timing.warm + rest, answer)
+
+
+def agree(case, ours, theirs):
+    if case.tolerance is None or np.isnan(theirs).any():
+        return True
+    if np.ndim(ours):
+        return bool(ours[0] <= theirs[1] and theirs[0] <= ours[1])
+    return bool(np.isclose(ours, theirs, rtol=case.tolerance, atol=case.tolerance / 10))

@@ -1,0 +1,180 @@
+"""The random draws, the sweep, and the other short cuts, each against the long way."""
+
+import threading
+from collections import Counter
+from math import comb
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import linear_model
+from sklearn import metrics as sk
+
+import evalcore as ec
+from evalcore.backend import load
+from evalcore.inputs.design import Keywords
+from evalcore.metrics.sample import tabulate
+from evalcore.numbering import factorize
+from evalcore.resampling import routes, sweep
+from evalcore.resampling.draws import draw_subsets, stratum_codes
+from evalcore.resampling.routes import Request
+from evalcore.resampling.tape import lay_tape
+
+
+def test_integers_are_even_where_a_bare_product_is_not():
+    engine = load("numpy")
+    for high in (3 * 2**30, np.full(3, 3 * 2**30)):
+        drawn = engine.integers(engine.key(0), high, (20_000, 3))
+        assert stats.chisquare(np.bincount(drawn.ravel() % 3)).pvalue > 1e-4
+
+
+def test_poisson_weights_have_their_law_in_the_tail_too(backend):
+    engine = load(backend)
+    drawn = np.asarray(engine.poisson(engine.key(0), None, (2000, 1000))).ravel()
+    chances = np.r_[stats.poisson.pmf(range(8), 1), stats.poisson.sf(7, 1)]
+    assert stats.chisquare(np.bincount(np.minimum(drawn, 8)), chances * drawn.size).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("shape", [3.0, 4000.0, 5000.0, 5e6])
+def test_gamma_draws_keep_their_tails_in_float32(shape):
+    engine = load("jax")
+    drawn = np.asarray(engine.gamma(engine.key(0), shape, (50_000,)), float)
+    counts = np.histogram(stats.gamma.cdf(drawn, shape), [0, 0.01, 0.05, 0.5, 0.95, 0.99, 1])[0]
+    assert stats.chisquare(counts, 500 * np.array([1, 4, 45, 45, 4, 1])).pvalue > 1e-4
+
+
+def test_every_subset_is_equally_likely(backend):
+    engine = load(backend)
+    drawn = np.asarray(draw_subsets(engine, engine.key(0), 20_000, 6, 2))
+    counts = Counter(map(tuple, drawn.tolist()))
+    assert len(counts) == comb(6, 2)
+    assert {sum(subset) for subset in counts} == {2}
+    assert stats.chisquare(list(counts.values())).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    ("name", "score"),
+    [("roc_auc", sk.roc_auc_score), ("average_precision", sk.average_precision_score)],
+)
+def test_the_sweep_gives_scikit_learns_value_for_each_resample(name, score, classes, rng):
+    """Runs of ties are long enough to pass through whole segments."""
+    n, engine, metric = 3500, load("jax"), ec.metrics.get(name)
+    truth, weights = rng.integers(classes, size=n), rng.exponential(size=n)
+    one_hot = np.eye(classes)[truth]
+    smooth = rng.normal(size=(n, classes)) + one_hot
+    models = np.round(smooth, 1), np.where(np.abs(smooth) < 1.5, 0.0, smooth)
+    door = metric.door((truth,), ())
+    sample = tabulate(metric.rows(door, (truth, *models), Keywords(weights=weights), 2))
+    tape, key = lay_tape(door.home, *stratum_codes(sample.design), n, 3), engine.key(0)
+    found = jax.jit(sweep.by_sweeping)(sample, Request(key, 6), tape)
+    tapes = np.asarray(jax.jit(lambda t: t.draw(engine, engine.fold(key, 0), 2, "efron"))(tape))
+    columns = slice(1, 2) if classes == 2 else slice(None)
+    expected = [
+        [
+            score(
+                one_hot[:, columns],
+                x[:, columns],
+                sample_weight=weights * row[tape.position + shift],
+            )
+            for shift in range(3)
+            for row in tapes
+        ]
+        for x in models
+    ]
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_a_new_number_of_rows_seldom_compiles_anew(rng, caplog):
+    def calls(n):
+        truth, x = np.arange(n) % 2, rng.normal(size=n)
+        options = {"resamples": 500, "backend": "jax"}
+        ec.bootstrap("f1", truth, x > 0, **options)
+        ec.significance.permutation_test(x, **options)
+        return ec.bootstrap("mean", x, **options).std_error / stats.sem(x)
+
+    calls(1800)
+    with jax.log_compiles():
+        assert [calls(n) for n in (1801, 1913, 2048)] == pytest.approx([1, 1, 1], abs=0.12)
+        assert "Compiling" not in caplog.text
+        calls(2049)
+    assert "Compiling" in caplog.text
+
+
+def test_a_long_run_in_rounds_has_the_same_distribution(rng, monkeypatch):
+    monkeypatch.setattr(routes, "ROUND", 10**6)
+    x = rng.normal(size=300)
+    boot = ec.bootstrap("mean", x, resamples=5001, independent=True, backend="jax")
+    assert len(np.unique(boot.replicates)) > 4900
+    assert boot.resamples == 5001
+    assert boot.std_error == pytest.approx(stats.sem(x), rel=0.04)
+
+
+def test_threads_change_no_replicate_and_never_run_a_users_function(rng, monkeypatch):
+    x, callers = rng.normal(size=50_000), set()
+
+    def spied(x):
+        callers.add(threading.current_thread())
+        return x.mean()
+
+    spread = ec.bootstrap("mean", x, resamples=300, independent=True).replicates
+    own = ec.bootstrap(spied, x, resamples=300).replicates
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert np.array_equal(
+        spread, ec.bootstrap("mean", x, resamples=300, independent=True).replicates
+    )
+    np.testing.assert_allclose(own, spread, atol=1e-12)
+    assert callers == {threading.current_thread()}
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x * 10**9,
+        lambda x: x / 7 * (-1.0) ** (x == 0),
+        np.float16,
+        lambda x: x.astype(str),
+    ],
+    ids=["integers", "floats", "float16", "text"],
+)
+def test_hashed_ids_are_numbered_as_sorted_ones(convert, rng):
+    ids = convert(rng.integers(-1500, 1500, size=6000))[::2]
+    values, expected = np.unique(ids, return_inverse=True)
+    codes, count = factorize(ids)
+    assert np.array_equal(codes, expected)
+    assert count == len(values)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_pandas_text_of_any_type(dtype, rng):
+    truth, prediction = np.array(["é", "NA", "long name"])[rng.integers(3, size=(2, 3000))]
+    found = ec.metrics.macro_f1()(*(pd.Series(x, dtype=dtype) for x in (truth, prediction)))
+    assert found == pytest.approx(sk.f1_score(truth, prediction, average="macro"))
+
+
+def test_arrays_long_enough_to_be_chunked(rng):
+    n = 150_001
+    a, b, c = rng.lognormal(size=(3, n)) + 1e6
+    found = ec.estimate("mean", a, method="t")
+    expected = stats.ttest_1samp(a, 0).confidence_interval()
+    assert [found.low - 1e6, found.high - 1e6] == pytest.approx(np.array(expected) - 1e6)
+    assert ec.bootstrap("mean", a, resamples=2).acceleration == pytest.approx(
+        stats.skew(a) / 6 / n**0.5
+    )
+    assert ec.significance.paired_t_test(a, b).p_value == pytest.approx(
+        stats.ttest_rel(a, b).pvalue
+    )
+    k = rng.integers(0, 41, size=n)
+    np.testing.assert_allclose(
+        ec.distributions.binomial_pmf(k, 40, 0.3), stats.binom.pmf(k, 40, 0.3)
+    )
+    x, y = np.c_[a, b] - 1e6, a - b + c - 1e6 > 1
+    theirs = linear_model.LogisticRegression(tol=1e-10, solver="newton-cholesky").fit(x, y)
+    np.testing.assert_allclose(ec.learners.Logistic().fit(0, x, y).coefficients, theirs.coef_, 1e-6)
+
+
+def test_the_jackknife_of_a_long_median_has_its_asymptotic_error(rng):
+    found = ec.jackknife("median", rng.normal(size=40_000)).std_error
+    assert found == pytest.approx((np.pi / 2 / 40_000) ** 0.5, rel=0.15)
