@@ -18,14 +18,30 @@ LARGEST_SHAPE = 2**12
 SCRAMBLE_ROUNDS = 24
 
 
+def _words(key: Key, shape: Shape) -> Array:
+    """Philox is five times as quick as the default generator on a CPU."""
+    seed, count = jax.random.bits(key, (2,), jnp.uint32), prod(shape)
+
+    def half(index: Array) -> Array:
+        own = jax.random.wrap_key_data(seed + index, impl="philox4x32")
+        return jax.random.bits(own, (_even(-(-count // 2)),), jnp.uint32)
+
+    # A loop stores its result. Fused into a gather, the generator would not be vectorised.
+    return jax.lax.map(half, jnp.arange(2, dtype=jnp.uint32)).ravel()[:count].reshape(shape)
+
+
+def _even(length: int) -> int:
+    """XLA vectorises a loop only if its threads' shares are equal."""
+    return -(-length // 256) * 256
+
+
 def integers(key: Key, high: Array, shape: Shape) -> Array:
     # Half the bits of `randint`. Probabilities are equal to within a factor 1 + high / 2^32.
-    words = jax.random.bits(key, shape, jnp.uint32)
-    return (words % jnp.asarray(high, jnp.uint32)).astype(int)
+    return (_words(key, shape) % jnp.asarray(high, jnp.uint32)).astype(int)
 
 
 def uniform_bytes(key: Key, shape: Shape) -> Array:
-    words = jax.random.bits(key, (-(-prod(shape) // 4),), jnp.uint32)
+    words = _words(key, (-(-prod(shape) // 4),))
     return jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(-1)[: prod(shape)].reshape(shape)
 
 
@@ -42,7 +58,7 @@ def scramble(n: int) -> Array:
         return jnp.where(mixed >> 31 == 1, partner, x), None
 
     rounds = (pivots % n).astype(np.uint32), salts.astype(np.uint32)
-    return jax.lax.scan(swap, jnp.arange(n, dtype=jnp.uint32), rounds)[0].astype(int)
+    return jax.lax.scan(swap, jnp.arange(_even(n), dtype=jnp.uint32), rounds)[0][:n].astype(int)
 
 
 def _in_pieces(key: Key, size: Array, largest: int, draw: Callable[[Key, Array], Array]) -> Array:
@@ -71,7 +87,7 @@ def poisson(key: Key, rate: Array | None, shape: Shape) -> Array:
     if rate is not None:
         return _in_pieces(key, jnp.broadcast_to(rate, shape), LARGEST_RATE, jax.random.poisson)
     steps = (pdtr(np.arange(12), 1.0) * 2**32).astype(np.uint32)
-    words = jax.random.bits(key, shape, jnp.uint32)
+    words = _words(key, shape)
     return sum((words >= step).astype(int) for step in steps)
 
 

@@ -50,7 +50,8 @@ def tied(n):
 def labels(n, classes=2):
     random = _random(n)
     truth = random.integers(classes, size=n)
-    guesses = (np.where(random.random(n) < 0.7, truth, np.roll(truth, i)) for i in (1, 2))
+    right, others = random.random((2, n)) < 0.7, random.integers(classes, size=(2, n))
+    guesses = np.where(right, truth, others)
     return truth, *guesses
 
 

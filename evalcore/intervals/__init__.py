@@ -62,7 +62,7 @@ def _of_counts(
     door.require(counted, "successes must be a whole number from 0 to n, not a rate", successes)
     rough = ends is proportions.wald and proportions.too_few_for_normal(successes, n)
     notes = int(Note.NOT_NORMAL) * as_integer(rough, n)
-    found = chunked(lambda *counts: ends(*counts, tail), successes, n)
+    found = chunked(lambda x, n: ends(x, n, tail), successes, n)
     return _leave(door, found, UNIT, level, alternative, notes)
 
 

@@ -232,5 +232,5 @@ class ForwardChaining(Splitter):
 
     def deal(self, strata: Array, random: Generator) -> Plan:
         size = max(len(strata) // (self.k + 1), 1)
-        codes = np.maximum(self.k - np.arange(len(strata) - 1, -1, -1, np.int32) // size, 0)
+        codes = np.maximum(self.k - np.arange(len(strata) - 1, -1, -1, dtype=np.int32) // size, 0)
         return _plan([codes], [(0, block, block, block + 1) for block in range(1, self.k + 1)])
