@@ -16,7 +16,7 @@ def tally(codes: Array, count: int) -> Array:
     if count > FEW_CODES or codes.shape[0] < FEWEST_TO_HASH:
         return backend.bincount(as_integer(codes) + 1, count + 1)[1:]
     # For a few codes, comparing beats scattering.
-    return as_integer(xp.stack([xp.asarray(xp.count_nonzero(codes == i)) for i in range(count)]))
+    return as_integer(xp.stack([xp.count_nonzero(codes == i) for i in range(count)]))
 
 
 def factorize(x: Array) -> tuple[Array, int]:

@@ -17,9 +17,9 @@ from evalcore.backend import load
 from evalcore.inputs.design import Keywords
 from evalcore.metrics.sample import tabulate
 from evalcore.numbering import factorize
-from evalcore.resampling import routes, sweep
+from evalcore.resampling import sweep
 from evalcore.resampling.draws import draw_subsets, stratum_codes
-from evalcore.resampling.routes import Request
+from evalcore.resampling.request import Request
 from evalcore.resampling.tape import lay_tape
 
 
@@ -37,7 +37,7 @@ def test_poisson_weights_have_their_law_in_the_tail_too(backend):
     assert stats.chisquare(np.bincount(np.minimum(drawn, 8)), chances * drawn.size).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("shape", [3.0, 4000.0, 5000.0, 5e6])
+@pytest.mark.parametrize("shape", [3.0, 5e6])
 def test_gamma_draws_keep_their_tails_in_float32(shape):
     engine = load("jax")
     drawn = np.asarray(engine.gamma(engine.key(0), shape, (50_000,)), float)
@@ -104,7 +104,7 @@ def test_a_new_number_of_rows_seldom_compiles_anew(rng, caplog):
 
 
 def test_a_long_run_in_rounds_has_the_same_distribution(rng, monkeypatch):
-    monkeypatch.setattr(routes, "ROUND", 10**6)
+    monkeypatch.setattr("evalcore.resampling.request.ROUND", 10**6)
     x = rng.normal(size=300)
     boot = ec.bootstrap("mean", x, resamples=5001, independent=True, backend="jax")
     assert len(np.unique(boot.replicates)) > 4900

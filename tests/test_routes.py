@@ -17,6 +17,7 @@ from evalcore.inputs.door import Door
 from evalcore.metrics.sample import tabulate
 from evalcore.resampling import routes
 from evalcore.resampling.draws import stratum_codes
+from evalcore.resampling.request import Request
 from evalcore.resampling.tape import lay_tape
 
 X = np.array([0.0, 1.0, 3.0, 9.0, 27.0])
@@ -86,7 +87,7 @@ def rotated(name, route, x, strata, loose=0):
     door = Door(x, on_engine=True)
     sample = tabulate(metric.rows(door, (x,), Keywords(strata=strata)))
     tape = lay_tape(door.home, *stratum_codes(sample.design), x.shape[0], 2, loose)
-    request = routes.Request(door.engine.key(1), 20_000)
+    request = Request(door.engine.key(1), 20_000)
     return sample.origin + door.engine.compile(route)(sample, request, tape)[0, :]
 
 

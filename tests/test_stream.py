@@ -153,6 +153,8 @@ def test_faults_are_errors_even_if_they_happened_under_jit():
     assert np.isnan(jax.jit(stream.estimate)(step(small, Y, A)).value)
     with pytest.raises(ValueError, match="bad value"):
         stream.estimate(step(stream.init("f1"), CLASS, CLASS))
+    with pytest.raises(ValueError, match="row 1 has inf"):
+        stream.update(stream.init("mean"), jnp.array([1.0, np.inf]))
     with pytest.raises(ValueError, match="no rows yet"):
         stream.estimate(stream.init("mean"))
     with pytest.raises(ValueError, match="same batches"):

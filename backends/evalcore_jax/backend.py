@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import ndtr, ndtri
 
-from evalcore.backend import Array, Key
+from evalcore.backend import Array, Key, Shape
 from evalcore_jax import loops, random, special
 
 T = TypeVar("T")
@@ -88,6 +88,12 @@ class JaxBackend:
         rows = jnp.broadcast_to(jnp.arange(n), (count, n))
         return jax.random.permutation(key, rows, axis=1, independent=True)
 
+    def gamma(self, key: Key, concentration: Array | None, shape: Shape) -> Array:
+        if concentration is None:
+            return jax.random.exponential(key, shape)
+        draws = jax.random.gamma(key, jnp.maximum(concentration, 1e-3), shape)
+        return jnp.where(concentration > 0, draws, 0)
+
     def bincount(self, ids: Array, count: int) -> Array:
         return jnp.zeros(count, int).at[ids].add(1, wrap_negative_indices=False)
 
@@ -138,7 +144,6 @@ class JaxBackend:
     integers = staticmethod(random.integers)
     bytes = staticmethod(random.uniform_bytes)
     scramble = staticmethod(random.scramble)
-    gamma = staticmethod(random.gamma)
     poisson = staticmethod(random.poisson)
     multinomial = staticmethod(random.multinomial)
     normal_cdf = staticmethod(ndtr)

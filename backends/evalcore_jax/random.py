@@ -14,16 +14,15 @@ from evalcore.backend import Array, Key, Shape
 # The rejection tests in `jax.random` lose their accuracy in float32 beyond these sizes.
 LARGEST_BINOMIAL = 2**20
 LARGEST_RATE = 2**16
-LARGEST_SHAPE = 2**12
 SCRAMBLE_ROUNDS = 24
 
 
 def _words(key: Key, shape: Shape) -> Array:
-    """Philox is five times as quick as the default generator on a CPU."""
-    seed, count = jax.random.bits(key, (2,), jnp.uint32), prod(shape)
+    """On a CPU, thrice as quick as the default generator. Philox fails under `shard_map`."""
+    seed, count = jax.random.bits(key, (4,), jnp.uint32), prod(shape)
 
     def half(index: Array) -> Array:
-        own = jax.random.wrap_key_data(seed + index, impl="philox4x32")
+        own = jax.random.wrap_key_data(seed + index, impl="threefry4x32")
         return jax.random.bits(own, (_even(-(-count // 2)),), jnp.uint32)
 
     # A loop stores its result. Fused into a gather, the generator would not be vectorised.
@@ -70,17 +69,6 @@ def _in_pieces(key: Key, size: Array, largest: int, draw: Callable[[Key, Array],
 
     pieces = -(-jnp.max(size) // largest)
     return jax.lax.fori_loop(0, pieces, add_piece, jnp.zeros(size.shape, int))
-
-
-def gamma(key: Key, concentration: Array | None, shape: Shape) -> Array:
-    if concentration is None:
-        return jax.random.exponential(key, shape)
-    tested, plain = jax.random.split(key)
-    draws = jax.random.gamma(tested, jnp.clip(concentration, 1e-3, LARGEST_SHAPE), shape)
-    # Beyond that, Marsaglia and Tsang's test would reject fewer than 1 proposal in 10^5.
-    mode = jnp.maximum(concentration, LARGEST_SHAPE) - 1 / 3
-    proposals = mode * (1 + jax.random.normal(plain, shape) / jnp.sqrt(9 * mode)) ** 3
-    return jnp.where(concentration > LARGEST_SHAPE, proposals, draws * (concentration > 0))
 
 
 def poisson(key: Key, rate: Array | None, shape: Shape) -> Array:

@@ -24,6 +24,10 @@ def astype(x: Array, dtype: Any, copy: bool = True) -> Array:
     return x.astype(dtype, copy=copy)
 
 
+def count_nonzero(x: Array, **options: Any) -> Array:
+    return np.asarray(np.count_nonzero(x, **options))[()]  # before NumPy 2.3 it may be an int
+
+
 def reshape(x: Array, shape: Shape) -> Array:
     return np.asarray(x).reshape(shape)
 

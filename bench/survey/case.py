@@ -33,7 +33,7 @@ class Case:
     interfaces: tuple[str, ...] = INTERFACES
     sizes: tuple[int, ...] = SIZES
     tolerance: float | None = 1e-3
-    """Relative, for numbers; two intervals must overlap. None where the methods differ."""
+    """Relative, for numbers. Two intervals must overlap, unless this is None."""
 
     def resamples_at(self, n):
         return min(RESAMPLES, MOST_DRAWS // n) if self.per_draw else RESAMPLES
@@ -89,7 +89,7 @@ def time_peer(case, data, n):
         return timed(partial(case.peer, *data))
     wanted, least = case.resamples_at(n), 2
     fixed = _once(partial(case.peer, *data, resamples=least))[0]
-    count = int(np.clip(least / fixed, 2 * least, wanted))
+    count = int(np.clip(0.4 * least / fixed, 2 * least, wanted))
     timing = timed(partial(case.peer, *data, resamples=count))
     fixed = min(fixed, timing.warm * 0.9)
     rest = (timing.warm - fixed) * (wanted - count) / (count - least)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special, stats
 from sklearn import metrics
-from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.linear_model import OLS, WLS
 from statsmodels.stats import contingency_tables
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
@@ -57,8 +57,13 @@ def reweighted(draw):
     return call
 
 
-def t_interval(x, weights=None):
-    return DescrStatsW(x, weights).tconfint_mean()
+def t_interval(x):
+    return DescrStatsW(x).tconfint_mean()
+
+
+def weighted(x, weights):
+    """`DescrStatsW` would read the weights as counts of rows."""
+    return tuple(WLS(x, np.ones(len(x)), weights).fit(cov_type="HC1").conf_int()[0])
 
 
 def clustered(x, groups):

@@ -20,6 +20,8 @@ TEN, MANY, TEXT, COLUMNS, RARE, TIED = (
 HOST = {"interfaces": ("NumPy",)}
 SMALLER = {"sizes": SIZES[:3]}
 PER_DRAW = {"resamples": True, "per_draw": True}
+BIASED = {"tolerance": None}
+"""With rare classes, a percentile interval misses the value itself."""
 m = ec.metrics
 
 
@@ -93,9 +95,15 @@ def estimates():
             f"estimate: {title}", inputs, partial(ec.estimate, metric), name, peer, **options
         )
 
-    def resampled(title, inputs, metric, statistic):
+    def resampled(title, inputs, metric, statistic, **options):
         return case(
-            title, inputs, metric, "SciPy bootstrap", peers.bootstrap(statistic), resamples=True
+            title,
+            inputs,
+            metric,
+            "SciPy bootstrap",
+            peers.bootstrap(statistic),
+            resamples=True,
+            **options,
         )
 
     yield case("accuracy", TEN, "accuracy", "statsmodels", lambda y, p: peers.wilson(y == p))
@@ -119,7 +127,7 @@ def estimates():
         weighted(data.values),
         lambda x, w: ec.estimate("mean", x, weights=w),
         "statsmodels",
-        peers.t_interval,
+        peers.weighted,
     )
     yield Case(
         "estimate: mean, up to 10^5 groups",
@@ -129,7 +137,9 @@ def estimates():
         peers.clustered,
     )
     yield resampled("f1", LABELS, "f1", peers.f1)
-    yield resampled("macro_f1, 1000 classes", MANY, m.macro_f1(classes=1000), peers.macro_f1)
+    yield resampled(
+        "macro_f1, 1000 classes", MANY, m.macro_f1(classes=1000), peers.macro_f1, **BIASED
+    )
     yield resampled("r2", REAL, "r2", sk.r2_score)
     yield resampled("ece", CHANCES, "ece", peers.ece)
     yield resampled("roc_auc, 1% positive", RARE, "roc_auc", peers.auc)
@@ -185,7 +195,7 @@ def bootstraps():
         **SMALLER,
     )
     macro = m.macro_f1(classes=1000), peers.bootstrap(peers.macro_f1)
-    yield case("macro_f1, 1000 classes", MANY, *macro, **PER_DRAW, **SMALLER)
+    yield case("macro_f1, 1000 classes", MANY, *macro, **BIASED, **PER_DRAW, **SMALLER)
     yield case(
         "roc_auc, heavy ties", TIED, "roc_auc", peers.bootstrap(peers.auc), **PER_DRAW, **SMALLER
     )

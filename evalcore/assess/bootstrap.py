@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from evalcore import metrics
 from evalcore.arrays import clip, namespace
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Wanted, flag
 from evalcore.assess.resampled import RESAMPLED, Draws, resampled
+from evalcore.assess.study import Study
 from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
@@ -15,7 +16,7 @@ from evalcore.inputs.options import Alternative, backend_for, check_choice, tail
 from evalcore.metrics import MetricLike
 from evalcore.metrics.sample import Sample
 from evalcore.resampling.draws import Scheme
-from evalcore.resampling.routes import Request
+from evalcore.resampling.request import Request
 from evalcore.resampling.studentized import studentized
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate

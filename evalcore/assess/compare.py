@@ -8,11 +8,12 @@ from typing import Any, Literal
 from evalcore import metrics
 from evalcore.assess.defaults import default
 from evalcore.assess.estimate import finish, interval_named
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Wanted
 from evalcore.assess.methods import OF_PAIRS, Interval
 from evalcore.assess.paired_tests import TESTS, default_test
 from evalcore.assess.runs import encode_runs, test_over_runs
+from evalcore.assess.study import Study
 from evalcore.assess.verdict import conclude, tail_grid
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_between, check_choice

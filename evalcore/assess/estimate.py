@@ -4,10 +4,11 @@ from typing import Any, Literal
 
 from evalcore import metrics
 from evalcore.assess.defaults import default
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, Wanted
 from evalcore.assess.methods import INTERVALS, Interval
 from evalcore.assess.runs import encode_runs, over_runs
+from evalcore.assess.study import Study
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_choice, tail_of
 from evalcore.metrics import MetricLike

@@ -1,4 +1,4 @@
-"""What one call knows about its models, each part worked out at most once."""
+"""What a study says about one model, or about a difference."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,129 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.arrays import as_float, clip, epsilon, ratio
+from evalcore.arrays import as_float, clip, epsilon
+from evalcore.assess.study import Study
 from evalcore.backend import Array
 from evalcore.chunks import spread_and_skew
-from evalcore.inputs.design import Design
-from evalcore.inputs.door import Door
-from evalcore.inputs.options import check_resamples
 from evalcore.metrics.confusion import Confusion
-from evalcore.metrics.means import Mean, is_binary
-from evalcore.metrics.metric import Metric
-from evalcore.metrics.rows import Rows
-from evalcore.metrics.sample import Contrast, Sample, tabulate
+from evalcore.metrics.means import Mean
+from evalcore.metrics.sample import Contrast
 from evalcore.metrics.table import Shifted
-from evalcore.resampling.draws import Scheme
-from evalcore.resampling.jackknife import Influence, by_halves, jackknife
-from evalcore.resampling.replicates import cells_worth_drawing, replicates
-from evalcore.resampling.routes import Request
+from evalcore.resampling.jackknife import Influence, by_halves
 
 LEAST_TEMPERED = 0.89
 """In simulations with 100 unequal classes, the true error is 0.87 to 0.90 of the jackknife's."""
 
 
 @dataclass
-class Study:
-    """One or more models on the same rows."""
-
-    door: Door
-    rows: Rows
-    resamples: int
-    rng: Any
-    scheme: Scheme = "efron"
-    independent: bool = False
-    mesh: Any = None
-    given: Sample | None = None
-
-    def __post_init__(self) -> None:
-        check_resamples(self.resamples)
-        assert isinstance(self.rows.metric, Metric)
-        self.metric = self.rows.metric
-        self.request = Request(
-            self.door.engine.key(self.rng), self.resamples, self.scheme, self.mesh
-        )
-        self.sample = self.given or self.metric.tabulated(self.door, self.rows)
-        self._variants: dict[Metric, Study] = {}
-
-    @property
-    def design(self) -> Design:
-        return self.sample.design
-
-    def is_binary(self, models: tuple[int, ...]) -> Array:
-        """For a mean, whether these models' values are all 0 or 1."""
-        xp, values = self.door.xp, [self.rows.models[model][0] for model in models]
-        if all(xp.isdtype(x.dtype, "bool") for x in values):
-            return True
-        if not (self.door.traced and isinstance(self.metric, Mean) and self.metric.may_be_binary):
-            return False
-        return xp.all(xp.stack([is_binary(x) for x in values]))
-
-    def with_metric(self, metric: Metric) -> "Study":
-        """The same tables, read by another formula."""
-        if metric not in self._variants:
-            sample = self.sample.read_by(metric)
-            self._variants[metric] = replace(
-                self, rows=self.rows._replace(metric=metric), given=sample
-            )
-        return self._variants[metric]
-
-    @cached_property
-    def influence(self) -> Influence:
-        self.design.require_two_units(self.door)
-        return jackknife(self.sample)
-
-    @cached_property
-    def drawable(self) -> Sample:
-        """The sample, with its rows apart again if it has too many cells to draw quickly."""
-        self.design.require_two_units(self.door)
-        most = cells_worth_drawing(self.rows.design)
-        if self.design.counts is None or self.design.size <= most:
-            return self.sample
-        return tabulate(self.rows, most)
-
-    @cached_property
-    def replicates(self) -> Array:
-        return replicates(self.door, self.drawable, self.request, self.independent)
-
-    @cached_property
-    def _free_units(self) -> Array:
-        """The units, less one for each stratum that the user fixed."""
-        xp, design, strata = self.door.xp, self.design, 1.0
-        if design.strata is not None and self.metric.natural_strata(self.rows.models[0]) is None:
-            copies = xp.ones(design.size) if design.copies is None else design.copies
-            strata = xp.round(xp.sum(ratio(copies, design.per_stratum(xp.ones(design.size)), 0.0)))
-        return xp.maximum(as_float(design.n) - strata, 1.0)
-
-    @property
-    def shortfall(self) -> Array:
-        """The factor by which the bootstrap's variance falls short."""
-        return self.door.xp.maximum(as_float(self.design.n) / self._free_units, 1 + 1 / self.df)
-
-    @cached_property
-    def df(self) -> Array:
-        """Satterthwaite's degrees of freedom for the jackknife, given the units' weights."""
-        xp, design = self.door.xp, self.design
-        if design.uniform:
-            return self._free_units
-        mass = design.mass
-        squares = mass if design.weights is None else design.per_unit(design.weights**2)
-        parts = ratio(squares / xp.sum(squares), 1 - mass / xp.sum(mass), 1.0)
-        return clip(xp.sum(parts) ** 2 / xp.sum(parts**2), 1.0, self._free_units)
-
-    @cached_property
-    def crowding(self) -> Array:
-        """Kish's design effect of the weights: how many entries' worth one of them is."""
-        weights, xp = self.rows.design.weights, self.door.xp
-        return (
-            as_float(1.0, self.design.n)
-            if weights is None
-            else xp.sum(weights**2) / xp.sum(weights)
-        )
-
-
-@dataclass
 class Evidence:
-    """What a study says about one model, or about a difference. Columns have shape (outputs, 1)."""
+    """Each part is worked out at most once. Columns have shape (outputs, 1)."""
 
     study: Study
     tails: Array
@@ -200,7 +94,7 @@ class Evidence:
         design, metric = self.design, self.metric
         tables = [self.study.sample.tables[model] for model in self.models]
         columns = [table.values for table in tables if isinstance(table, Shifted)]
-        plain = design.counts is None and design.strata is None and len(columns) == 1 + self.paired
+        plain = design.is_plain and len(columns) == 1 + self.paired
         if not (plain and isinstance(metric, Mean) and metric.link is None):
             return None
         if not isinstance(columns[0], np.ndarray):

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from evalcore.arrays import clip, ratio
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, fitted
+from evalcore.assess.study import Study
 from evalcore.backend import Array
 from evalcore.intervals import moments, replicates
 from evalcore.intervals.proportions import critical

@@ -13,8 +13,9 @@ from evalcore.arrays import as_float, ratio
 from evalcore.assess import methods
 from evalcore.assess.compare import direction_of, two_names
 from evalcore.assess.estimate import finish, interval_named
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, Wanted, choose, fitted
+from evalcore.assess.study import Study
 from evalcore.assess.verdict import conclude, tail_grid
 from evalcore.backend import Array
 from evalcore.exact import mann_whitney

@@ -10,9 +10,10 @@ from evalcore import metrics
 from evalcore.arrays import as_integer
 from evalcore.assess.compare import direction_of
 from evalcore.assess.estimate import finish, interval_named
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Wanted
 from evalcore.assess.pairwise import pairwise_p_values
+from evalcore.assess.study import Study
 from evalcore.exact import wilcoxon
 from evalcore.inputs import samples
 from evalcore.inputs.design import Keywords

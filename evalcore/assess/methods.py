@@ -7,9 +7,10 @@ from math import isfinite
 from operator import attrgetter
 
 from evalcore.arrays import as_float, clip, ratio
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.resampled import Draws, resampled
+from evalcore.assess.study import Study
 from evalcore.backend import Array
 from evalcore.intervals import moments, proportions
 from evalcore.intervals.proportions import Ends
@@ -98,6 +99,24 @@ def skew_t(evidence: Evidence) -> Fit:
     error, df = evidence.std_error, evidence.study.df
     ends = moments.skew_t(evidence.value, error, evidence.skewness, df, evidence.tails)
     return fitted(ends, error, Method.SKEW_T)
+
+
+def of_error(
+    evidence: Evidence, value: Array, error: Array, df: Array, method: Method, skewness: Array = 0.0
+) -> Fit:
+    """For an error from seeds or splits: t, or for one bounded metric a form of Wilson's."""
+    (low, high), step, tails = evidence.range, evidence.step, evidence.tails
+
+    def student() -> Fit:
+        fit = fitted(moments.skew_t(value, error, skewness, df, tails), error, method)
+        return fit.widened(moments.unseen_rows(value, 1 / step, (low, high), tails), error == 0)
+
+    def score() -> Fit:
+        z = proportions.critical(tails, df)
+        ends = proportions.scaled_score_ends(value, value, error, step, (low, high), z)
+        return fitted(ends, error, method)
+
+    return choose(evidence.xp.isfinite(high - low) & (not evidence.paired), score, student)
 
 
 def _finite_sample(method: Method, evidence: Evidence) -> Fit:

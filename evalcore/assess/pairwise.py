@@ -3,14 +3,14 @@
 from functools import partial
 
 from evalcore.arrays import as_float, ratio
-from evalcore.assess.evidence import Study
+from evalcore.assess.study import Study
 from evalcore.backend import Array, backend_of
 from evalcore.metrics.means import Mean
 from evalcore.metrics.sample import tabulate
 from evalcore.metrics.table import Dense
 from evalcore.resampling.flips import enumerates, flipped_sums, without_zero_rows
 from evalcore.resampling.jackknife import jackknife
-from evalcore.resampling.routes import Request, in_rounds
+from evalcore.resampling.request import Request, in_rounds
 from evalcore.resampling.summaries import spread_of
 from evalcore.tails import p_value_of, standardized
 

@@ -5,13 +5,12 @@ from typing import Any
 
 from evalcore.arrays import namespace, ratio
 from evalcore.assess.evidence import Evidence
-from evalcore.assess.fit import Fit, choose, fitted
+from evalcore.assess.fit import Fit
+from evalcore.assess.methods import of_error
 from evalcore.backend import Array
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
-from evalcore.intervals import moments
-from evalcore.intervals.proportions import critical, scaled_score_ends
 from evalcore.metrics import Metric
 from evalcore.metrics.rows import Rows, encode, split_models
 from evalcore.metrics.sample import Contrast
@@ -40,25 +39,9 @@ def encode_runs(
 
 def over_runs(evidence: Evidence) -> Fit:
     """The interval for a mean over runs, or for the difference of two such means."""
-    xp = evidence.xp
-    value = evidence.value
-    tails = evidence.tails
-    low, high = evidence.range
     error, df = error_and_df(evidence)
-
-    def student() -> Fit:
-        skewness = evidence.skewness * ratio(evidence.std_error, error, 0.0) ** 3
-        fit = fitted(moments.skew_t(value, error, skewness, df, tails), error, Method.OVER_RUNS)
-        unseen = moments.unseen_rows(value, 1 / evidence.step, (low, high), tails)
-        return fit.widened(unseen, error == 0)
-
-    def score() -> Fit:
-        ends = scaled_score_ends(
-            value, value, error, evidence.step, (low, high), critical(tails, df)
-        )
-        return fitted(ends, error, Method.OVER_RUNS)
-
-    return choose(xp.isfinite(high - low) & (not evidence.paired), score, student)
+    skewness = evidence.skewness * ratio(evidence.std_error, error, 0.0) ** 3
+    return of_error(evidence, evidence.value, error, df, Method.OVER_RUNS, skewness)
 
 
 def test_over_runs(evidence: Evidence, alternative: Alternative) -> Outcome:

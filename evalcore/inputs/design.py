@@ -47,6 +47,11 @@ class Design(Record):
         return self.unit is None and not self.weighted
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the units are all alike, so that their order means nothing."""
+        return self.uniform and self.strata is None and self.present is None and self.counts is None
+
+    @property
     def copies(self) -> Array | None:
         """How often each unit occurs, unless each occurs once."""
         copies = self.present if self.counts is None else self.counts

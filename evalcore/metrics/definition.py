@@ -68,6 +68,10 @@ class Definition(ABC):
     def tabulate(self, features: Features, classes: int) -> tuple[Table | Shifted, Context]:
         """A table with one row for each entry."""
 
+    def tabulate_loosely(self, features: Features, classes: int) -> tuple[Table | Shifted, Context]:
+        """`tabulate`, where the rows may come out in any order."""
+        return self.tabulate(features, classes)
+
     @abstractmethod
     def formula(self, sums: Array, context: Context) -> Array:
         """From sums (columns, batch), values (..., batch) less `origin`; NaN if undefined."""

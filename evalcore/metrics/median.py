@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import gcd, nan
 from typing import ClassVar
 
-from evalcore.arrays import epsilon, namespace, running_count, typical
+from evalcore.arrays import epsilon, namespace, running_count
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Context, Features
@@ -27,10 +27,17 @@ class Median(Metric):
         return [(door.numbers(model, "values"),) for model in models], 0
 
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
-        backend, (values,) = backend_of(*features), features
-        xp, n, shift = backend.xp, values.shape[0], typical(values)
+        xp, (values,) = namespace(*features), features
         order = xp.argsort(values, stable=False)
-        ordered = xp.take(values, order)
+        return self._of_sorted(xp.take(values, order), order)
+
+    def tabulate_loosely(self, features: Features, classes: int) -> tuple[Table, Context]:
+        xp, (values,) = namespace(*features), features
+        return self._of_sorted(xp.sort(values, stable=False), xp.arange(values.shape[0]))
+
+    def _of_sorted(self, ordered: Array, order: Array) -> tuple[Table, Context]:
+        backend, n = backend_of(ordered), ordered.shape[0]
+        xp, shift = backend.xp, ordered[n // 2]
         level = running_count(ordered[1:] != ordered[:-1])
         room = room_for(level)
         ends = xp.cumulative_sum(backend.bincount(level, room)) - 1

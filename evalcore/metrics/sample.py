@@ -146,8 +146,9 @@ def tabulate(rows: Rows, most_cells: int = MOST_CELLS) -> Sample:
     """Build the tables, with identical rows merged if that leaves at most `most_cells`."""
     metric, models, classes, design = collapse(rows, min(most_cells, max(rows.design.size, 64)))
     tables, contexts = [], []
+    alone = most_cells and len(models) == 1 and design.is_plain
     for features in models:
-        table, context = metric.tabulate(features, classes)
+        table, context = (metric.tabulate_loosely if alone else metric.tabulate)(features, classes)
         table = table if design.weights is None else table.scaled(design.weights)
         tables.append(table if design.unit is None else table.regrouped(design.unit, design.size))
         contexts.append(context)

@@ -9,7 +9,7 @@ from evalcore.arrays import as_float, as_integer, joined, padded, rounded_up, sp
 from evalcore.backend import Array, Backend, Key, backend_of
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling.draws import BLOCK
-from evalcore.resampling.routes import SHARING, Request, in_blocks
+from evalcore.resampling.request import SHARING, Request, in_blocks
 
 MOST_LOOKUP_COLUMNS = 8
 

@@ -13,7 +13,8 @@ from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import MOST_DENSE, Sparse
 from evalcore.resampling import routes
 from evalcore.resampling.draws import BLOCK, Strata, strata_of
-from evalcore.resampling.routes import ROUND, Request, Statistic, in_rounds
+from evalcore.resampling.request import ROUND, SHARING, Request, in_rounds
+from evalcore.resampling.routes import Statistic
 from evalcore.resampling.sweep import MOST_LANES, by_sweeping
 from evalcore.resampling.tape import Tape, plan_tape
 
@@ -63,10 +64,8 @@ def replicates(
 
 
 def _is_plain_median(statistic: Statistic) -> bool:
-    design = statistic.design
     alone = isinstance(statistic, Sample) and len(statistic.tables) == 1
-    plain = design.uniform and design.strata is None and design.present is None
-    return isinstance(statistic.metric, Median) and alone and plain
+    return isinstance(statistic.metric, Median) and alone and statistic.design.is_plain
 
 
 def _rotation(
@@ -82,5 +81,5 @@ def _rotation(
         tape = plan_tape(design, size, 2, most, resamples)
         if tape is not None and not tape.loose.units:
             return by_sweeping, tape
-    most = -(-resamples // max(routes.SHARING, 2 * BLOCK // size))
+    most = -(-resamples // max(SHARING, 2 * BLOCK // size))
     return routes.by_shifting, plan_tape(design, size, 8, most, resamples)

@@ -1,26 +1,19 @@
 """The routes from a table to replicates. In each, every replicate is an exact bootstrap draw."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Protocol
 
 from evalcore.arrays import as_float, as_integer, joined, padded, snapped, split_evenly
-from evalcore.backend import Array, Backend, Key, Record, backend_of, static
+from evalcore.backend import Array, Key, backend_of
 from evalcore.inputs.design import Design
-from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Definition
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Dense, Sparse, Table
-from evalcore.resampling.draws import BLOCK, Scheme, Strata, draw_cells, draw_picks, draw_weights
+from evalcore.resampling.draws import BLOCK, Strata, draw_cells, draw_picks, draw_weights
+from evalcore.resampling.request import SHARING, Request, in_blocks, joined_blocks
 from evalcore.resampling.tape import Tape
 
-SHARING = 16
-"""The fewest resamples that share one pass over a sparse table: a few vector registers wide."""
-
 MOST_WEIGHTS = 2**24
-ROUND = 3 * 10**9
 
 
 class Statistic(Protocol):
@@ -46,49 +39,6 @@ class Statistic(Protocol):
     def picked(self, picks: Array) -> Array: ...
 
     def padded(self, units: int) -> "Statistic": ...
-
-
-class Request(Record):
-    key: Key
-    resamples: int = static()
-    scheme: Scheme = static(default="efron")
-    mesh: Any = static(default=None)
-
-
-def in_rounds(
-    door: Door, program: Callable[[Request], Array], request: Request, cost: float
-) -> Array:
-    """What `program` draws, at home, where a resample takes about `cost` nanoseconds on a CPU.
-
-    Nothing can interrupt a compiled program, so a long one runs in rounds of a few seconds.
-    """
-    rounds, each = split_evenly(request.resamples, max(int(ROUND / (cost + 1)), SHARING))
-    if rounds == 1 or not cost or door.traced or not door.engine.fuses:
-        return door.fetch(program(request))
-    parts = []
-    for index in range(rounds):
-        key = door.engine.fold(request.key, index)
-        parts.append(np.asarray(program(replace(request, key=key, resamples=each))))
-    return door.fetch(np.concatenate(parts, axis=1)[:, : request.resamples])
-
-
-def in_blocks(
-    backend: Backend,
-    request: Request,
-    size: int,
-    block: Callable[[Key, int], Array],
-    fewest: int = 1,
-) -> Array:
-    """Join `block(key, batch)`, of shape (outputs, batch), where one resample holds `size`."""
-    blocks, batch = split_evenly(request.resamples, max(fewest, BLOCK // size))
-    return joined_blocks(backend, request, blocks, size * batch, lambda key: block(key, batch))
-
-
-def joined_blocks(
-    backend: Backend, request: Request, blocks: int, size: int, block: Callable[[Key], Array]
-) -> Array:
-    stacked = backend.map(lambda i: block(backend.fold(request.key, i)), blocks, size, request.mesh)
-    return joined(stacked, request.resamples)
 
 
 def by_cells(statistic: Statistic, request: Request) -> Array:

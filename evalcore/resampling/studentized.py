@@ -14,7 +14,7 @@ from evalcore.metrics.table import Dense
 from evalcore.resampling import routes
 from evalcore.resampling.draws import Strata, count_picks, draw_cells, draw_picks, strata_of
 from evalcore.resampling.replicates import replicates
-from evalcore.resampling.routes import Request
+from evalcore.resampling.request import Request, in_rounds
 from evalcore.resampling.summaries import spread_of
 
 MOST_COLUMNS = 12
@@ -111,5 +111,5 @@ def studentized(door: Door, sample: Sample, request: Request) -> tuple[Array, Ar
         raise ValueError(f'a studentized interval for {sample.metric.name} needs scheme="efron"')
     strata = Strata(0) if sample.design.counts is not None else strata_of(sample.design)
     nested, cost = door.engine.compile(_nested), 10 * INNER_RESAMPLES * sample.design.size
-    both = routes.in_rounds(door, lambda each: nested(sample, each, strata), request, cost)
+    both = in_rounds(door, lambda each: nested(sample, each, strata), request, cost)
     return both[:outputs, :], both[outputs:, :], spread_of(both[:outputs, :])

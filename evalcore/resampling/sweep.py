@@ -19,7 +19,7 @@ from evalcore.backend import Array, Key, backend_of
 from evalcore.metrics.ranking import Level, Ranking, mean_over_classes
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Sparse
-from evalcore.resampling.routes import Request, joined_blocks
+from evalcore.resampling.request import Request, joined_blocks
 from evalcore.resampling.tape import Tape
 
 MOST_LANES = 2**14

@@ -12,7 +12,7 @@ from evalcore.inputs.options import Alternative, check_alternative, check_resamp
 from evalcore.metrics import Metric, MetricLike
 from evalcore.metrics.sample import A_MINUS_B
 from evalcore.resampling.jackknife import jackknife
-from evalcore.resampling.routes import Request
+from evalcore.resampling.request import Request
 from evalcore.results import Significance, significance
 from evalcore.results.codes import Method
 from evalcore.significance import shuffles, swaps

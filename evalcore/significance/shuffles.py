@@ -13,7 +13,7 @@ from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.sample import Sample
 from evalcore.resampling.draws import BLOCK, count_picks, draw_subsets
-from evalcore.resampling.routes import Request, in_blocks, in_rounds
+from evalcore.resampling.request import Request, in_blocks, in_rounds
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, outcome, sampled_p_value
 

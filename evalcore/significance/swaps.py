@@ -13,7 +13,7 @@ from evalcore.metrics.sample import Sample, tabulate
 from evalcore.metrics.table import MOST_DENSE, Dense, Table
 from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, without_zero_rows
 from evalcore.resampling.replicates import cells_worth_drawing
-from evalcore.resampling.routes import Request, in_rounds
+from evalcore.resampling.request import Request, in_rounds
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, outcome, sampled_p_value
 

@@ -8,10 +8,11 @@ from evalcore.arrays import as_float, as_integer
 from evalcore.assess import defaults
 from evalcore.assess.compare import compare_evidence, direction_of
 from evalcore.assess.estimate import finish
-from evalcore.assess.evidence import Evidence, Study
+from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, Wanted, choose, fitted
 from evalcore.assess.methods import unlinked
 from evalcore.assess.paired_tests import default_test
+from evalcore.assess.study import Study
 from evalcore.assess.verdict import tail_grid
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.design import Design, Keywords, arrange

@@ -5,6 +5,8 @@ from dataclasses import replace
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
 from evalcore import metrics
 from evalcore.arrays import as_integer
 from evalcore.backend import Array, Backend, Record, backend_of, load, static
@@ -112,6 +114,18 @@ def update(state: State, *data: Any, mask: Any = None, axis_name: Any = None) ->
         axis_name: Inside `shard_map`, the axis over which the batch is split. The state must
             be replicated, and stays so. Never sum states over devices yourself.
     """
+    engine, arrays = backend_of(state.status), data if mask is None else (*data, mask)
+    eager = engine.fuses and axis_name is None and not engine.is_traced(state.status, *arrays)
+    own = all(backend_of(x) is engine for x in arrays)
+    if eager and own and not any(isinstance(part, Buffer) for part in state.parts):
+        # One program, in place of a hundred. If it meets a bad value, the long way names it.
+        updated = engine.compile(_updated)(state, data, mask, None)
+        if not np.asarray(updated.status)[1]:
+            return updated
+    return _updated(state, data, mask, axis_name)
+
+
+def _updated(state: State, data: tuple[Any, ...], mask: Any, axis_name: Any) -> State:
     engine = backend_of(state.status)
     leaves = (x for part in state.parts for x in vars(part).values())
     name = "numpy" if engine is load("numpy") else None

@@ -8,6 +8,7 @@ import numpy as np
 from evalcore import exact, metrics
 from evalcore.assess.compare import compare, direction_of, two_names
 from evalcore.assess.fit import Wanted
+from evalcore.assess.methods import of_error
 from evalcore.assess.verdict import conclude, tail_grid
 from evalcore.backend import Array, load
 from evalcore.inputs import samples
@@ -129,7 +130,7 @@ def _over_splits(
         )
         t = standardized(value[0, 0], spread.std_error)
         tested = outcome(p_value_of(t, wanted.alternative, spread.df), spread.method)
-    fit = overlap.fit_of(value, spread, evidence, tails).held(value, evidence.range)
+    fit = of_error(evidence, value, *spread).held(value, evidence.range)
     fit = fit.noting(
         Note.FOLDS_OVERLAP, test in ("sign", "wilcoxon") and not overlap.are_independent(a.plan)
     )

@@ -6,14 +6,15 @@ import numpy as np
 
 from evalcore.assess.defaults import default
 from evalcore.assess.estimate import finish
-from evalcore.assess.evidence import Evidence, Study
-from evalcore.assess.fit import Fit, Wanted, fitted
+from evalcore.assess.evidence import Evidence
+from evalcore.assess.fit import Wanted
+from evalcore.assess.methods import of_error
+from evalcore.assess.study import Study
 from evalcore.backend import Array, load
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import tail_of
 from evalcore.inputs.samples import host_door
-from evalcore.intervals import moments
-from evalcore.intervals.proportions import critical, scaled_score_ends
+from evalcore.intervals.proportions import critical
 from evalcore.metrics.sample import A_MINUS_B, Contrast
 from evalcore.resampling.summaries import spread_of
 from evalcore.results import Estimate
@@ -90,16 +91,6 @@ def conservative(scores: Array, evidence: Evidence, tested: Tested) -> Spread:
     return wider._replace(method=of_splits.method if halves else Method.CONSERVATIVE_T)
 
 
-def fit_of(value: Array, spread: Spread, evidence: Evidence, tails: Array) -> Fit:
-    """A t interval, or for one learner's bounded metric its counterpart of Wilson's."""
-    (low, high), error, step = evidence.range, spread.std_error, evidence.step
-    if np.isfinite(high - low) and not evidence.paired:
-        ends = scaled_score_ends(value, value, error, step, (low, high), critical(tails, spread.df))
-        return fitted(ends, error, spread.method)
-    fit = fitted(moments.symmetric(value, error, tails, spread.df), error, spread.method)
-    return fit.widened(moments.unseen_rows(value, 1 / step, (low, high), tails), error == 0)
-
-
 def estimate_of(tested: Tested, level: float) -> Estimate:
     """The learner's mean score over the splits, with an interval for its expected score."""
     wanted = Wanted(level, "two-sided")
@@ -108,7 +99,7 @@ def estimate_of(tested: Tested, level: float) -> Estimate:
     value = np.full((1, 1), scores.mean())
     if len(tested.plan) == 1:
         return load("numpy").export(finish(evidence, default(evidence), wanted))
-    fit = fit_of(value, conservative(scores, evidence, tested), evidence, tails)
+    fit = of_error(evidence, value, *conservative(scores, evidence, tested))
     result = wanted.estimate(
         fit, value, np.asarray(tested.task.n), tested.metric.name, evidence.range, ()
     )

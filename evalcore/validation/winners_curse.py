@@ -10,7 +10,7 @@ from evalcore.inputs.options import tail_of
 from evalcore.intervals import moments, replicates
 from evalcore.metrics.sample import tabulate
 from evalcore.resampling.draws import Strata, draw_weights
-from evalcore.resampling.routes import Request, in_blocks
+from evalcore.resampling.request import Request, in_blocks
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
 from evalcore.results.codes import Method, Note
