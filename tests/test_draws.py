@@ -112,6 +112,22 @@ def test_a_long_run_in_rounds_has_the_same_distribution(rng, monkeypatch):
     assert boot.std_error == pytest.approx(stats.sem(x), rel=0.04)
 
 
+@pytest.mark.parametrize("name", ["ece", "r2"])
+def test_columns_taken_a_few_at_a_time_share_their_resamples(name, rng, monkeypatch):
+    data = 1.0 * (rng.random(2000) < 0.4), rng.random(2000)
+    whole = ec.bootstrap(name, *data, resamples=600).replicates
+    monkeypatch.setattr("evalcore.resampling.routes.MOST_DENSE", 3000)
+    np.testing.assert_allclose(ec.bootstrap(name, *data, resamples=600).replicates, whole)
+
+
+def test_a_bootstrap_outlives_changes_to_its_data(rng):
+    x = rng.normal(size=100)
+    boot = ec.bootstrap("mean", x, resamples=200)
+    before = boot.interval("studentized").low
+    x[:50] = 9
+    assert boot.interval("studentized").low == before
+
+
 def test_threads_change_no_replicate_and_never_run_a_users_function(rng, monkeypatch):
     x, callers = rng.normal(size=50_000), set()
 

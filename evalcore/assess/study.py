@@ -13,6 +13,7 @@ from evalcore.metrics.means import Mean, is_binary
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rows import Rows
 from evalcore.metrics.sample import Sample, tabulate
+from evalcore.metrics.table import built
 from evalcore.resampling.draws import Scheme
 from evalcore.resampling.jackknife import Influence, jackknife
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
@@ -74,9 +75,10 @@ class Study:
         """The sample, with its rows apart again if it has too many cells to draw quickly."""
         self.design.require_two_units(self.door)
         most = cells_worth_drawing(self.rows.design)
-        if self.design.counts is None or self.design.size <= most:
-            return self.sample
-        return tabulate(self.rows, most)
+        few = self.design.counts is None or self.design.size <= most
+        sample = self.sample if few else tabulate(self.rows, most)
+        # Built, the tables no longer share memory with the user's arrays.
+        return replace(sample, tables=tuple(map(built, sample.tables)))
 
     @cached_property
     def replicates(self) -> Array:

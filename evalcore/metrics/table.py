@@ -6,7 +6,7 @@ Throughout, weights have shape (units, batch) and sums have shape (columns, batc
 from dataclasses import replace
 from typing import TypeAlias
 
-from evalcore.arrays import as_float, extended, namespace, padded
+from evalcore.arrays import as_float, as_integer, extended, namespace, padded
 from evalcore.backend import Array, Record, backend_of, static
 from evalcore.chunks import chunked_sum, spread_and_skew
 
@@ -49,6 +49,9 @@ class Dense(Record):
     def regrouped(self, unit: Array, units: int) -> "Dense":
         """Add row `i` into row `unit[i]` of a new table."""
         return Dense(backend_of(self.values).segment_sum(self.values, unit, units))
+
+    def columns(self, start: int, stop: int) -> "Dense":
+        return Dense(self.values[start:stop, :])
 
     def padded(self, units: int) -> "Dense":
         return replace(self, values=padded(self.values, units))
@@ -128,6 +131,15 @@ class Sparse(Record):
             for fill, x in ((padded, self.value), (extended, self.column), (extended, self.unit))
         )
         return Sparse(value, column, unit, self.width, units)
+
+    def columns(self, start: int, stop: int) -> Dense:
+        if stop - start == self.width:
+            return self.dense()
+        inside = (self.column >= start) & (self.column < stop)
+        column = (self.column - start) * as_integer(inside)
+        return Sparse(
+            self.value * as_float(inside), column, self.unit, stop - start, self.units
+        ).dense()
 
     def by_unit(self) -> "Sparse":
         """With its entries in the order of their units, so that weights are read in order."""

@@ -73,7 +73,9 @@ def _rotation(
 ) -> tuple[Callable[..., Any], Tape | None]:
     """The route that suits the table, and its tape, laid for data of at least `size` units."""
     design, table = statistic.design, statistic.table
-    narrow = table.width <= max(32, table.units // 50) and table.width * table.units <= MOST_DENSE
+    # One column's FFT costs about as much as 50 resamples' passes.
+    cheap = table.width * table.units <= MOST_DENSE or 50 * table.width <= resamples
+    narrow = cheap and table.width <= max(32, table.units // 50)
     if narrow or not isinstance(table, Sparse):
         return routes.by_correlation, plan_tape(design, size, 4, resamples, resamples)
     if isinstance(statistic.metric, Ranking) and door.engine.fuses:

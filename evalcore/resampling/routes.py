@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Protocol
 
-from evalcore.arrays import as_float, as_integer, joined, padded, snapped, split_evenly
+from evalcore.arrays import as_float, as_integer, joined, namespace, padded, snapped, split_evenly
 from evalcore.backend import Array, Key, backend_of
 from evalcore.inputs.design import Design
 from evalcore.metrics.definition import Definition
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import Dense, Sparse, Table
+from evalcore.metrics.table import MOST_DENSE, Dense, Sparse, Table
 from evalcore.resampling.draws import BLOCK, Strata, draw_cells, draw_picks, draw_weights
 from evalcore.resampling.request import SHARING, Request, in_blocks, joined_blocks
 from evalcore.resampling.tape import Tape
@@ -114,13 +114,22 @@ def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
 
 
 def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
-    """Rotations for a dense table: the sums at every shift are one cross-correlation.
+    """Rotations for a narrow table: the sums at every shift are one cross-correlation.
 
     The FFT computes it in overlapping segments, at a cost of log(shifts) for each unit.
     """
+    xp, table, total = namespace(tape.position), statistic.table, statistic.total[:, None]
+    varying = table.width - (isinstance(table, Dense) and table.counting)
+    # A few columns at a time bound the memory. The same request gives them the same tapes.
+    step = max(2 * MOST_DENSE // table.units, 1)
+    spans = [(start, min(start + step, varying)) for start in range(0, varying, step)]
+    sums = [_correlated(table.columns(a, b), total[a:b, :], request, tape) for a, b in spans]
+    counts = xp.broadcast_to(total[-1:, :], (1, request.resamples))
+    return statistic.values(xp.concat(sums if varying == table.width else [*sums, counts]))
+
+
+def _correlated(table: Dense, total: Array, request: Request, tape: Tape) -> Array:
     backend = backend_of(tape.position)
-    whole = statistic.table.dense()
-    table = Dense(whole.values[:-1, :]) if whole.counting else whole
     shifts = tape.shifts
     xp, length = backend.xp, 1 << (4 * shifts - 1).bit_length()
     step = length - shifts + 1
@@ -144,12 +153,8 @@ def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
     if tape.loose.units:
         apart = replace(request, key=backend.fold(request.key, blocks))
         deviations = deviations + in_blocks(backend, apart, tape.loose.units, loose_block)
-    total = statistic.total[: table.width, None]
     # A sum that is truly zero must not come out as noise, least of all negative noise.
-    sums = snapped(total + deviations, xp.abs(total) + table.spread()[:, None])
-    if whole.counting:
-        sums = xp.concat([sums, xp.zeros_like(sums[:1, :]) + statistic.total[-1]])
-    return statistic.values(sums)
+    return snapped(total + deviations, xp.abs(total) + table.spread()[:, None])
 
 
 def _placed(table: Dense, tape: Tape, segments: int, step: int, length: int) -> tuple[Array, Dense]:
