@@ -139,10 +139,10 @@ def vmap_bootstrap(statistic, *data):
 
 
 def scipy_permutation(a, b):
-    """On the differences, which is SciPy's quickest way to this test."""
+    """On the differences, in large batches, which is SciPy's quickest way to this test."""
     from scipy import stats
 
-    options = {"permutation_type": "samples", "batch": max(1, 2**22 // len(a)), "rng": 0}
+    options = {"permutation_type": "samples", "batch": max(1, 2**25 // len(a)), "rng": 0}
     return lambda resamples: (
         stats.permutation_test((a - b,), np.mean, n_resamples=resamples, **options).pvalue,
     )
@@ -158,7 +158,7 @@ def mean_job(power, required=None, **options):
     return Job(f"Mean, BCa, n = 10^{power}", 10**power, losses, ours, peers, required, **options)
 
 
-PERMUTATION_PEERS = {"SciPy": Peer(scipy_permutation, 4e-8)}
+PERMUTATION_PEERS = {"SciPy": Peer(scipy_permutation, 3e-8)}
 
 JOBS = {
     "mean3": mean_job(3, 2),

@@ -85,3 +85,15 @@ def test_ranking_across_data_sets(rng):
     )
     assert sorted(result.best_set) == ["b", "d"]
     assert "mean rank" in str(result)
+
+
+def test_merging_alike_rows_leaves_the_p_values_as_they_were(run):
+    rng, truth = np.random.default_rng(1), np.ones(20_000, bool)
+    a, b, c = rng.random((3, 20_000)) < np.array([[0.8], [0.794], [0.79]])
+
+    def p_values(a, b, c, **options):
+        return ec.leaderboard("accuracy", truth, {"a": a, "b": b, "c": c}, **options).p_values
+
+    apart = p_values(a, b, c, weights=np.ones(20_000))
+    assert 0.01 < np.median(apart) < 0.99
+    run.close(run(p_values, a, b, c), apart, atol=0.025)

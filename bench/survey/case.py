@@ -89,10 +89,15 @@ def time_peer(case, data, n):
         return timed(partial(case.peer, *data))
     wanted, least = case.resamples_at(n), 2
     fixed = _once(partial(case.peer, *data, resamples=least))[0]
+    if fixed < 0.1:
+        fixed = timed(partial(case.peer, *data, resamples=least)).warm
     count = int(np.clip(0.4 * least / fixed, 2 * least, wanted))
     timing = timed(partial(case.peer, *data, resamples=count))
-    fixed = min(fixed, timing.warm * 0.9)
-    rest = (timing.warm - fixed) * (wanted - count) / (count - least)
+    # The resamples' cost must stand out from the fixed one.
+    while timing.warm < 1.5 * fixed and count < (wanted if timing.warm < 1 else min(wanted, 20)):
+        count = min(8 * count, wanted)
+        timing = timed(partial(case.peer, *data, resamples=count))
+    rest = max(timing.warm - fixed, 0) * (wanted - count) / (count - least)
     answer = timing.answer if count >= 50 else np.nan
     return Timing(timing.first + rest, timing.warm + rest, answer)
 

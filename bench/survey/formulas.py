@@ -88,6 +88,7 @@ def tests():
         ", paired",
         {"paired": True},
         **drawn,
+        **SMALLER,
     )
     yield case(
         "permutation_test",

@@ -23,7 +23,9 @@ def bootstrap(statistic, method="percentile", paired=True):
 
 def permutation(statistic, kind):
     def call(*data, resamples):
-        options = {"n_resamples": resamples, "batch": max(1, 2**18 // len(data[0])), "rng": 0}
+        # For paired samples SciPy pays dearly for each batch, so they are large.
+        room = 2**25 if kind == "samples" else 2**18
+        options = {"n_resamples": resamples, "batch": max(1, room // len(data[0])), "rng": 0}
         return stats.permutation_test(data, statistic, permutation_type=kind, **options).pvalue
 
     return call

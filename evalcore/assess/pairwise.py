@@ -6,6 +6,7 @@ from evalcore.arrays import as_float, ratio
 from evalcore.assess.study import Study
 from evalcore.backend import Array, backend_of
 from evalcore.metrics.means import Mean
+from evalcore.metrics.rows import collapse
 from evalcore.metrics.sample import tabulate
 from evalcore.metrics.table import Dense
 from evalcore.resampling.flips import enumerates, flipped_sums, without_zero_rows
@@ -22,11 +23,23 @@ def pairwise_p_values(studies: list[Study]) -> tuple[str, Array]:
     return "bootstrap_bonferroni", _bonferroni(studies)
 
 
-def _contributions(study: Study) -> Array:
-    """A number for each unit, such that they sum to the metric and vary as it does."""
+def _contributions(studies: list[Study]) -> tuple[Array, Array | None]:
+    """For each model and unit, numbers that sum to the metric and vary as it does.
+
+    Units on which each model is right or wrong alike are merged, and then their counts come too.
+    """
+    first = studies[0]
+    xp, rows = first.door.xp, first.rows._replace(models=[s.rows.models[0] for s in studies])
+    if not (isinstance(first.metric, Mean) and first.metric.counts_by_truth):
+        return xp.stack([_influences(study) for study in studies]), None
+    most = rows.design.size // 1000
+    if 2 ** len(studies) <= most:
+        rows = collapse(rows, most)
+    return xp.stack([rows.per_unit_values(i) for i in range(len(studies))]), rows.design.counts
+
+
+def _influences(study: Study) -> Array:
     xp, rows, design = study.door.xp, study.rows, study.rows.design
-    if isinstance(study.metric, Mean) and study.metric.counts_by_truth:
-        return rows.per_unit_values(0)
     sample = tabulate(rows, most_cells=0)
     influence = jackknife(sample)
     shares = design.mass if influence.kind != "blocks" else xp.ones(influence.values.shape[1])
@@ -37,22 +50,24 @@ def _contributions(study: Study) -> Array:
 def _max_t(studies: list[Study]) -> Array:
     """Each pair's t against the largest t of any pair, when units' signs flip at random."""
     door, request, xp = studies[0].door, studies[0].request, studies[0].door.xp
-    values = xp.stack([_contributions(study) for study in studies])
+    values, counts = _contributions(studies)
     values = values - values[:1, :]
     values = values - xp.mean(values, axis=0)  # only differences matter; this keeps their digits
-    table = without_zero_rows(Dense(ratio(values, xp.max(xp.abs(values)), 0.0)))
-    products = door.home.matmul(table.values, table.values.T)
+    table = Dense(ratio(values, xp.max(xp.abs(values)), 0.0))
+    table = without_zero_rows(table) if counts is None else table
+    counted = table if counts is None else table.scaled(as_float(counts))
+    products = door.home.matmul(counted.values, table.values.T)
     squares = xp.linalg.diagonal(products)
     sizes = squares[:, None] + squares
     distances = sizes - 2 * products
     resolved = distances > max(16 * door.epsilon, (1e3 * door.engine_epsilon) ** 2) * sizes
     scales = xp.where(resolved, 1 / xp.sqrt(xp.where(resolved, distances, 1.0)), 0.0)
 
-    total = table.total()
+    total = counted.total()
     observed = xp.abs(total[:, None] - total) * scales
-    complete = enumerates(table.units, None, request.resamples)
+    complete = enumerates(table.units, counts, request.resamples)
     cost = 0 if complete else table.units * (1 + table.width / 40) + table.width**2
-    program = partial(door.engine.compile(_largest_t), table, scales)
+    program = partial(door.engine.compile(_largest_t), table, counts, scales)
     null = xp.sort(in_rounds(door, program, request, cost)[0, :])
     slack = max(1e3 * door.engine_epsilon, 1e-9)
     milder = xp.searchsorted(null, xp.reshape(observed * (1 - slack) - slack, (-1,)))
@@ -60,10 +75,12 @@ def _max_t(studies: list[Study]) -> Array:
     return xp.reshape(1 - as_float(milder) / (null.shape[0] + own), observed.shape)
 
 
-def _largest_t(table: Dense, scales: Array, request: Request) -> Array:
+def _largest_t(table: Dense, counts: Array | None, scales: Array, request: Request) -> Array:
     backend, models = backend_of(scales), table.width
     xp = backend.xp
-    sums = table.total()[:, None] - 2 * flipped_sums(table, None, request, lambda part: part)
+    sums = table.total(counts)[:, None] - 2 * flipped_sums(
+        table, counts, request, lambda part: part
+    )
 
     def against(model: Array) -> Array:
         return xp.max((sums - sums[model, :]) * scales[model, :][:, None], axis=0)

@@ -15,7 +15,7 @@ from evalcore.metrics.rows import Rows
 from evalcore.metrics.sample import Sample, tabulate
 from evalcore.metrics.table import built
 from evalcore.resampling.draws import Scheme
-from evalcore.resampling.jackknife import Influence, jackknife
+from evalcore.resampling.jackknife import MOST_BLOCKS, Influence, jackknife
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
 from evalcore.resampling.request import Request
 
@@ -68,7 +68,9 @@ class Study:
     @cached_property
     def influence(self) -> Influence:
         self.design.require_two_units(self.door)
-        return jackknife(self.sample)
+        # A block costs a plain function as much as a resample, and must not take most of the time.
+        affordable = max(self.resamples // 10, 100) if self.metric.takes_rows else MOST_BLOCKS
+        return jackknife(self.sample, most_blocks=min(affordable, MOST_BLOCKS))
 
     @cached_property
     def drawable(self) -> Sample:

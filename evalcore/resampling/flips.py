@@ -5,7 +5,7 @@ Every resample is drawn independently, which the p-value's guarantee needs.
 
 from collections.abc import Callable
 
-from evalcore.arrays import as_float, as_integer, joined, padded, rounded_up, split_evenly
+from evalcore.arrays import as_float, joined, padded, rounded_up, split_evenly
 from evalcore.backend import Array, Backend, Key, backend_of
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling.draws import BLOCK
@@ -95,7 +95,7 @@ def _by_lookup(table: Dense, request: Request) -> Array:
     def block(index: Array) -> Array:
         sums = xp.reshape(backend.matmul(rows[:, index, :, :], subsets), (table.width, -1))
         drawn = backend.bytes(backend.fold(request.key, index), (octets, resamples))
-        picks = xp.reshape(as_integer(drawn) + offsets, (-1,))
+        picks = xp.reshape(drawn + offsets, (-1,))
         return xp.stack(
             [xp.sum(xp.reshape(xp.take(x, picks), drawn.shape), axis=0) for x in xp.unstack(sums)]
         )

@@ -47,7 +47,7 @@ class Influence(Record):
         return spread_and_skew(self.values * self.shrinkage, self.copies)[1] / 6
 
 
-def jackknife(sample: Sample, patience: int = 1) -> Influence:
+def jackknife(sample: Sample, patience: int = 1, most_blocks: int = MOST_BLOCKS) -> Influence:
     """Exact where that is cheap, or `patience` times dearer, and the precision allows it.
 
     Otherwise the changes come from the gradient, or from leaving out shuffled blocks.
@@ -66,7 +66,7 @@ def jackknife(sample: Sample, patience: int = 1) -> Influence:
         return _summarized(_linearized(sample), design, sample, "linear")
     if design.size <= MOST_BLOCKS:
         return _summarized(_without_each(sample, sample.table), design, sample, "exact")
-    return _summarized(*_without_blocks(sample), sample, "blocks")
+    return _summarized(*_without_blocks(sample, most_blocks), sample, "blocks")
 
 
 def by_halves(sample: Sample) -> Influence:
@@ -128,10 +128,10 @@ def _rows_without(left_out: Array, blocks: int, order: Array | None) -> Array:
     return xp.reshape(xp.take(order, xp.reshape(slots, (-1,))), slots.shape)
 
 
-def _without_blocks(sample: Sample) -> tuple[Array, Design]:
+def _without_blocks(sample: Sample, most: int) -> tuple[Array, Design]:
     """Kott's delete-a-group jackknife: each block takes an even share of every stratum."""
     backend, design = backend_of(sample.scores), sample.design
-    xp, blocks = backend.xp, design.size // -(-design.size // MOST_BLOCKS)
+    xp, blocks = backend.xp, design.size // -(-design.size // most)
     order = shuffled_order(backend, stratum_codes(design)[0], design.size)
     table = sample.table.regrouped(scatter(xp.arange(design.size) % blocks, order), blocks)
     n = xp.minimum(design.n, blocks)
