@@ -71,10 +71,12 @@ def our_comparison(a, b, resamples):
     return (ec.compare("mean", a, b, resamples=resamples).p_value,)
 
 
-def foostrap_mean(x):
+def foostrap_of(statistic, x):
     from foostrap import foostrap
 
-    return lambda resamples: foostrap(x, boot_samples=resamples, random_state=0).ci
+    return lambda resamples: (
+        foostrap(x, statistic=statistic, boot_samples=resamples, random_state=0).ci
+    )
 
 
 def scipy_bootstrap(statistic, *data):
@@ -150,7 +152,7 @@ def scipy_permutation(a, b):
 
 def mean_job(power, required=None, **options):
     peers = {
-        "foostrap": Peer(foostrap_mean, 3e-9),
+        "foostrap": Peer(partial(foostrap_of, "mean"), 3e-9),
         "SciPy": Peer(partial(scipy_bootstrap, np.mean), 1e-8),
         "jax.vmap": Peer(partial(vmap_bootstrap, lambda x: x.mean()), 2e-8),
     }
@@ -187,7 +189,25 @@ JOBS = {
             **rapidstats_peers(lambda engine, *data: engine.roc_auc(*data)),
             "SciPy": Peer(scipy_auc, 3e-7),
         },
-        required=12,
+        required=30,
+    ),
+    "precision": Job(
+        "Average precision, BCa, n = 10^5",
+        10**5,
+        scored,
+        partial(our_bootstrap, "average_precision"),
+        rapidstats_peers(lambda engine, *data: engine.average_precision(*data)),
+        required=30,
+    ),
+    "median": Job(
+        "Median, BCa, n = 10^5",
+        10**5,
+        losses,
+        partial(our_bootstrap, "median"),
+        {
+            "foostrap": Peer(partial(foostrap_of, "quantile"), 2e-8),
+            "SciPy": Peer(partial(scipy_bootstrap, np.median), 2e-8),
+        },
     ),
     "permutation": Job(
         "Paired permutation test, n = 10^5",

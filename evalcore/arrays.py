@@ -44,9 +44,9 @@ def clip(x: Array, low: Array, high: Array) -> Array:
     return xp.minimum(xp.maximum(x, low), high)
 
 
-def rounded_up(size: int) -> int:
-    """At most a quarter more, so that sizes which depend on the data rarely recompile."""
-    step = 1 << max(size.bit_length() - 3, 0)
+def rounded_up(size: int, digits: int = 3) -> int:
+    """To so many binary digits, so that sizes which depend on the data rarely recompile."""
+    step = 1 << max(size.bit_length() - digits, 0)
     return -(-size // step) * step
 
 

@@ -24,6 +24,8 @@ class Runner:
     def __init__(self, kind):
         self.kind, self.traced = kind, kind == "jit"
         self.single = kind in ("jax", "jit", "device")
+        # On a CPU, eager JAX leaves all but the resampling to NumPy, in float64.
+        self.in_float32 = self.single and (kind != "jax" or jax.default_backend() != "cpu")
         self.rtol = 1e-5 if self.single else 1e-12
         self.convert = {"numpy": np.asarray, "strict": array_api_strict.asarray}.get(
             kind, jnp.asarray

@@ -54,6 +54,18 @@ def test_a_second_eager_call_of_one_shape_compiles_nothing(caplog):
     assert "Compiling" not in caplog.text
 
 
+def test_nor_does_one_whose_arrays_stay_on_a_device(on_device, caplog):
+    def calls(x):
+        ec.bootstrap("mean", x, resamples=100)
+        ec.compare("mean", x > 0, x > -9)
+        ec.learners.Ridge().fit(0, x[:, None], x)
+
+    on_device(calls, A[0])
+    with jax.log_compiles():
+        on_device(calls, -A[0][::-1])
+    assert "Compiling" not in caplog.text
+
+
 def test_keys_can_be_mapped_over_host_data():
     boots = jax.vmap(lambda key: ec.bootstrap("mean", A[0], rng=key, resamples=300))(
         jax.random.split(jax.random.key(0), 2)

@@ -31,7 +31,7 @@ def test_logistic_matches_scikit_learn_on_unscaled_features(run, rng, data):
     found, converged = run(fitted, el.Logistic(l2=3.0, classes=len(set(y))), x, y, weights)
     if expected.ndim == 2:  # a shift of all outputs means nothing
         found, expected = (z - z.mean(axis=1, keepdims=True) for z in (np.asarray(found), expected))
-    run.close(found, expected, atol=5e-3 if run.traced else 1e-4)
+    run.close(found, expected, atol=5e-3 if run.in_float32 else 1e-4)
     assert converged
 
 

@@ -62,7 +62,18 @@ class JaxBackend:
             ) from error
 
     def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
-        return cast(T, jax.lax.fori_loop(0, count, lambda _, value: step(value), state))
+        if self.is_traced(*jax.tree.leaves(state)):
+            return cast(T, jax.lax.fori_loop(0, count, lambda _, value: step(value), state))
+        for _ in range(count):  # eagerly, JAX's own loop would compile `step` at every call
+            state = step(state)
+        return state
+
+    def repeat_while(self, going: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
+        while not self.is_traced(condition := going(state)):
+            if not condition:
+                return state
+            state = step(state)
+        return jax.lax.while_loop(going, step, state)
 
     def cond(self, condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
         if isinstance(condition, jax.core.Tracer):
@@ -140,7 +151,6 @@ class JaxBackend:
     def vecdot(self, a: Array, b: Array, axis: int) -> Array:
         return jnp.vecdot(a, b, axis=axis, precision="highest")
 
-    repeat_while = staticmethod(jax.lax.while_loop)
     integers = staticmethod(random.integers)
     bytes = staticmethod(random.uniform_bytes)
     scramble = staticmethod(random.scramble)

@@ -19,7 +19,7 @@ SCRAMBLE_ROUNDS = 24
 
 def _words(key: Key, shape: Shape) -> Array:
     """On a CPU, thrice as quick as the default generator. Philox fails under `shard_map`."""
-    seed, count = jax.random.bits(key, (4,), jnp.uint32), prod(shape)
+    seed, count = jnp.resize(jax.random.key_data(key), (4,)), prod(shape)
 
     def half(index: Array) -> Array:
         own = jax.random.wrap_key_data(seed + index, impl="threefry4x32")

@@ -5,7 +5,7 @@ Every resample is drawn independently, which the p-value's guarantee needs.
 
 from collections.abc import Callable
 
-from evalcore.arrays import as_float, joined, padded, rounded_up, split_evenly
+from evalcore.arrays import as_float, as_integer, joined, padded, rounded_up, split_evenly
 from evalcore.backend import Array, Backend, Key, backend_of
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling.draws import BLOCK
@@ -92,13 +92,21 @@ def _by_lookup(table: Dense, request: Request) -> Array:
     rows = xp.reshape(padded(table.values, blocks * octets * 8), (table.width, blocks, octets, 8))
     subsets, offsets = _bits(xp.arange(256), 8), 256 * xp.arange(octets)[:, None]
 
-    def block(index: Array) -> Array:
-        sums = xp.reshape(backend.matmul(rows[:, index, :, :], subsets), (table.width, -1))
-        drawn = backend.bytes(backend.fold(request.key, index), (octets, resamples))
+    def looked_up(own: Array, drawn: Array) -> Array:
+        sums = xp.reshape(backend.matmul(own, subsets), (table.width, -1))
         picks = xp.reshape(drawn + offsets, (-1,))
-        return xp.stack(
-            [xp.sum(xp.reshape(xp.take(x, picks), drawn.shape), axis=0) for x in xp.unstack(sums)]
-        )
+        found = (xp.reshape(xp.take(x, picks), drawn.shape) for x in xp.unstack(sums))
+        return xp.stack([xp.sum(x, axis=0) for x in found])
+
+    def fused(own: Array, drawn: Array) -> Array:
+        """The same sums. Eight vector selections are quicker than one gather."""
+        drawn = as_integer(drawn)
+        terms = [xp.where(drawn & (1 << i) > 0, own[..., i, None], 0.0) for i in range(8)]
+        return backend.matmul(xp.ones(octets), sum(terms))
+
+    def block(index: Array) -> Array:
+        drawn = backend.bytes(backend.fold(request.key, index), (octets, resamples))
+        return (fused if backend.fuses else looked_up)(rows[:, index, :, :], drawn)
 
     return backend.accumulate(
         block, blocks, octets * max(resamples, 256) * table.width, request.mesh

@@ -77,6 +77,10 @@ def by_halves(sample: Sample) -> Influence:
 
 def _without_each(sample: Sample, table: Table, order: Array | None = None) -> Array:
     """Leave out each row of `table`: for a function of rows, every that-many-th of `order`."""
+    return backend_of(sample.scores).compile(_deletions)(sample, table, order)
+
+
+def _deletions(sample: Sample, table: Table, order: Array | None) -> Array:
     backend, total = backend_of(sample.scores), sample.total[:, None]
     xp, units = backend.xp, table.units
     if units == 1:

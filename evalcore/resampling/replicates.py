@@ -18,6 +18,9 @@ from evalcore.resampling.routes import Statistic
 from evalcore.resampling.sweep import MOST_LANES, by_sweeping
 from evalcore.resampling.tape import Tape, plan_tape
 
+MOST_PADDED = 2**21
+"""Beyond this, compiling is a small part of a call, and the padded copies would cost memory."""
+
 
 def cells_worth_drawing(design: Design) -> int:
     """One cell's binomial draws cost about as much as this many rows' rotations."""
@@ -31,6 +34,7 @@ def replicates(
     design, takes_rows = statistic.design, statistic.metric.takes_rows
     # Padded to one of a few lengths, data of a new size seldom needs a new program.
     pads = door.hands_over and request.scheme == "efron" and design.unit is None and not takes_rows
+    pads = pads and design.size <= MOST_PADDED
     room = rounded_up(design.size) if pads and design.counts is None else design.size
 
     def run(route: Callable[..., Array], cost: float, *layout: Tape | Strata, pad: bool) -> Array:

@@ -57,7 +57,7 @@ def plan_tape(design: Design, size: int, fewest: int, most: int, resamples: int)
     codes, count = stratum_codes(design)
     backend, most = backend_of(design.n), min(most, resamples)
     if codes is not None and not backend.is_traced(codes):
-        return _plan_known_strata(codes, count, fewest, most)
+        return _plan_known_strata(codes, count, fewest, most, resamples)
     share = 1 if codes is None else SMALLEST_TRACED_SHARE
     shifts = min(most, int(size * share) // UNITS_PER_SHIFT)
     if shifts < fewest:
@@ -71,7 +71,9 @@ def plan_tape(design: Design, size: int, fewest: int, most: int, resamples: int)
     return lay_tape(backend, codes, count, design.size, shifts, regions=regions, fits=fits)
 
 
-def _plan_known_strata(codes: Array, count: int, fewest: int, most: int) -> Tape | None:
+def _plan_known_strata(
+    codes: Array, count: int, fewest: int, most: int, resamples: int
+) -> Tape | None:
     """Rotate the largest strata, as many as leaves the fewest numbers to draw."""
     backend, units = backend_of(codes), codes.shape[0]
     sizes = np.asarray(backend.bincount(codes, count))
@@ -87,7 +89,8 @@ def _plan_known_strata(codes: Array, count: int, fewest: int, most: int) -> Tape
         return None
     codes = backend.xp.take(backend.asarray(np.argsort(by_size)), codes)
     loose = units - int(rotated[best])
-    return lay_tape(backend, codes, count, units, int(shifts[best]), loose, best + 1)
+    even = split_evenly(resamples, int(shifts[best]))[1]
+    return lay_tape(backend, codes, count, units, even, loose, best + 1)
 
 
 def lay_tape(

@@ -27,7 +27,7 @@ def permutation(door: Door, rows: Rows, request: Request, alternative: Alternati
         return swap_test(door, _swaps(rows), counts, request, alternative)
     table, scale = _differences(rows)
     if door.hands_over and counts is None and table.units > 32:
-        table = table.padded(rounded_up(table.units))
+        table = table.padded(rounded_up(table.units, 3 if table.units < 2**16 else 5))
     complete = enumerates(table.units, counts, request.resamples)
     cost = 0 if complete else table.units * (0.25 if counts is None else 200)
     null = in_rounds(door, partial(door.engine.compile(_flip_signs), table, counts), request, cost)
