@@ -16,6 +16,7 @@ nav:
   - extending.md
   - coming-from.md
   - speed.md
+  - survey.md
   - validity.md
   - reference.md
 markdown_extensions: [tables, fenced_code]
