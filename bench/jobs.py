@@ -71,12 +71,10 @@ def our_comparison(a, b, resamples):
     return (ec.compare("mean", a, b, resamples=resamples).p_value,)
 
 
-def foostrap_of(statistic, x):
+def foostrap_of(x, **options):
     from foostrap import foostrap
 
-    return lambda resamples: (
-        foostrap(x, statistic=statistic, boot_samples=resamples, random_state=0).ci
-    )
+    return lambda resamples: foostrap(x, boot_samples=resamples, random_state=0, **options).ci
 
 
 def scipy_bootstrap(statistic, *data):
@@ -152,7 +150,7 @@ def scipy_permutation(a, b):
 
 def mean_job(power, required=None, **options):
     peers = {
-        "foostrap": Peer(partial(foostrap_of, "mean"), 3e-9),
+        "foostrap": Peer(foostrap_of, 3e-9),
         "SciPy": Peer(partial(scipy_bootstrap, np.mean), 1e-8),
         "jax.vmap": Peer(partial(vmap_bootstrap, lambda x: x.mean()), 2e-8),
     }
@@ -205,7 +203,10 @@ JOBS = {
         losses,
         partial(our_bootstrap, "median"),
         {
-            "foostrap": Peer(partial(foostrap_of, "quantile"), 2e-8),
+            # Its BCa divides by zero for a median.
+            "foostrap": Peer(
+                partial(foostrap_of, statistic="quantile", ci_method="percentile"), 2e-8
+            ),
             "SciPy": Peer(partial(scipy_bootstrap, np.median), 2e-8),
         },
     ),
