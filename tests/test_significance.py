@@ -265,3 +265,9 @@ def test_wmt17_by_approximate_randomisation(real_data):
     }.items():
         result = ec.compare(metric, statistics(name), baseline, resamples=50_000)
         assert result.p_value == pytest.approx(expected, abs=0.01)
+
+
+def test_a_large_offset_costs_a_t_test_no_digits(run):
+    a, b = np.random.default_rng(0).integers(-12, 13, size=(2, 50)) / 16
+    found = run(ec.significance.t_test, a + 2**19, b + 2**19).statistic
+    run.close(found, stats.ttest_ind(a, b, equal_var=False).statistic)

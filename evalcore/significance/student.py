@@ -8,17 +8,16 @@ from evalcore.chunks import spread_and_skew
 from evalcore.inputs import samples
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative, check_alternative, check_between, check_count
-from evalcore.metrics.table import Shifted
 from evalcore.results import Significance, significance
 from evalcore.results.codes import Method
 from evalcore.tails import p_value_of, welch_df
 
 
-def _mean_and_std(x: Array, shift: Array, rounding: Array) -> tuple[Array, Array]:
-    """The mean less `shift`. A spread within `rounding` is no spread."""
-    xp, n = namespace(x), x.shape[0]
-    mean = Shifted(x, shift).total()[0] / n
-    std = spread_and_skew(x[None, :], centre=shift + mean, skew=False)[0][0] / (n - 1) ** 0.5
+def _mean_and_std(x: Array, rounding: Array) -> tuple[Array, Array]:
+    """A spread within `rounding` is no spread."""
+    xp = namespace(x)
+    mean = xp.mean(x)
+    std = spread_and_skew(x[None, :], centre=mean, skew=False)[0][0] / (x.shape[0] - 1) ** 0.5
     return mean, xp.where(std <= rounding, 0.0, std)
 
 
@@ -53,7 +52,7 @@ def t_test(
     a = samples.vector(door, a, "a", 2)
     b = samples.vector(door, b, "b", 2)
     m, n, rounding = a.shape[0], b.shape[0], door.epsilon * xp.abs(a[0])
-    (mean_a, std_a), (mean_b, std_b) = (_mean_and_std(x, a[0], rounding) for x in (a, b))
+    (mean_a, std_a), (mean_b, std_b) = (_mean_and_std(x - a[0], rounding) for x in (a, b))
     pooled = xp.hypot(std_a * (m - 1) ** 0.5, std_b * (n - 1) ** 0.5) / (m + n - 2) ** 0.5
     gap = xp.where((pooled == 0) & (xp.abs(mean_a - mean_b) <= 2 * rounding), 0.0, mean_a - mean_b)
     if equal_variance:
@@ -70,7 +69,7 @@ def _of_pairs(
     door = Door(a, *(() if b is None else (b,)))
     gaps, rounding = samples.differences(door, a, b, 2)
     n = gaps.shape[0]
-    shift, std = _mean_and_std(gaps, gaps[0], door.xp.max(rounding))
+    shift, std = _mean_and_std(gaps - gaps[0], door.xp.max(rounding))
     error = std * (1 / n + overlap) ** 0.5
     return _t_test(door, method, gaps[0] + shift, error, std, n - 1, alternative)
 
