@@ -1,7 +1,7 @@
 """NumPy's namespace, with the dozen commonest functions stripped of their Python wrappers.
 
 A public call makes hundreds of array operations. On small data, the wrappers' checks for other
-array types would take a third of its time.
+array types cost more than the arithmetic.
 """
 
 from collections.abc import Sequence

@@ -123,7 +123,7 @@ class Mean(Metric):
 
     def rebased(self, table: Dense, change: Array) -> Dense:
         xp = namespace(change)
-        values, counted = namespace(change).unstack(table.values)
+        values, counted = xp.unstack(table.values)
         return Dense(xp.stack([values + change * counted, counted]))
 
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
@@ -162,12 +162,12 @@ class RSquared(Metric):
 
     def rebased(self, table: Dense, change: Array) -> Dense:
         xp = namespace(change)
-        n, first, second, errors = namespace(change).unstack(table.values)
+        n, first, second, errors = xp.unstack(table.values)
         moved = first + change * n
         return Dense(xp.stack([n, moved, second + change * (first + moved), errors]))
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp = namespace(sums)
-        n, first, second, errors = namespace(sums).unstack(sums)
+        n, first, second, errors = xp.unstack(sums)
         spread = second - first * ratio(first, n)
         return xp.where(spread > 16 * epsilon(sums) * second, 1 - ratio(errors, spread), nan)

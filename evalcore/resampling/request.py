@@ -15,6 +15,7 @@ SHARING = 16
 """The fewest resamples that share one pass over a sparse table: a few vector registers wide."""
 
 ROUND = 3 * 10**9
+"""About how many nanoseconds a compiled program may run before Ctrl-C gets its turn."""
 
 
 class Request(Record):

@@ -33,10 +33,8 @@ def adjust(
     n = p.shape[0]
     if method == "bonferroni":
         return door.whole(xp.minimum(n * p, 1.0))
-    order, left = (
-        xp.argsort(p if method == "holm" else -p, stable=False),
-        as_float(n - xp.arange(n)),
-    )
+    order = xp.argsort(p if method == "holm" else -p, stable=False)
+    left = as_float(n - xp.arange(n))
     if method == "holm":
         adjusted = door.home.cumulative_max(left * xp.take(p, order))
     else:
