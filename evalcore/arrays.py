@@ -99,7 +99,8 @@ def scatter(values: Array, permutation: Array) -> Array:
 
 
 def is_text(x: Array) -> bool:
-    return getattr(x.dtype, "kind", None) == "U"
+    """Whether a converted array holds text: padded to one length, or as Python objects."""
+    return getattr(x.dtype, "kind", None) in ("U", "O")
 
 
 def typical(x: Array) -> Array:

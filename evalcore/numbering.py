@@ -1,5 +1,8 @@
 """Labels and ids of any kind as 0, 1, ..., in their sorted order."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 
 from evalcore.arrays import as_integer, is_text, running_count, scatter
@@ -25,6 +28,8 @@ def factorize(x: Array) -> tuple[Array, int]:
     xp, n = backend.xp, x.shape[0]
     if n == 0:
         return xp.zeros(0, dtype=backend.integer), 0
+    if isinstance(x, np.ndarray) and x.dtype.kind == "O":
+        return _by_dictionary(x.tolist())
     if not backend.is_traced(x) and not is_text(x) and xp.isdtype(x.dtype, ("bool", "integral")):
         x = as_integer(x)
         least = int(xp.min(x))
@@ -37,6 +42,15 @@ def factorize(x: Array) -> tuple[Array, int]:
         return _by_hashing(x)
     codes = _by_sorting(x)
     return codes, n if backend.is_traced(x) else int(xp.max(codes)) + 1
+
+
+def _by_dictionary(items: list[Any]) -> tuple[Array, int]:
+    """For Python objects. Those that have no order are numbered as they first occur."""
+    distinct = list(dict.fromkeys(items))
+    with suppress(TypeError):
+        distinct = sorted(distinct)
+    codes = {item: code for code, item in enumerate(distinct)}
+    return np.fromiter(map(codes.__getitem__, items), np.int64, len(items)), len(codes)
 
 
 def _by_sorting(x: Array) -> Array:

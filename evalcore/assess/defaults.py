@@ -18,7 +18,7 @@ from evalcore.intervals import moments, proportions
 from evalcore.intervals.proportions import UNSEEN, critical, effective_size
 from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Confusion
-from evalcore.metrics.custom import Function
+from evalcore.metrics.function import Function
 from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.median import Median
 from evalcore.metrics.ranking import Ranking, RocAuc

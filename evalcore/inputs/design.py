@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from evalcore.arrays import as_float, as_integer, is_text, ratio
 from evalcore.backend import Array, Record, Shape, backend_of, static
+from evalcore.inputs.convert import MISSING_ID, to_ids
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_choice
 from evalcore.numbering import factorize
@@ -177,21 +178,17 @@ def _ids(
 ) -> tuple[Array, int] | None:
     if given is None:
         return None
-    count = None
-    if door.home is not backend_of() and backend_of(given) is not door.home:
-        # Host ids may be text or too long for the device, and their number can be read.
-        host = Door(given)
-        ids = host.array(given, name)
-        ids = ids if is_text(ids) or ids.dtype.kind != "f" else host.numbers(ids, name)
-        codes, count = factorize(host.xp.reshape(ids, (-1,)))
-        given = host.xp.reshape(codes, ids.shape)
-    ids = keep(_per_entry(door, door.array(given, name), name, shape, shape[:1]))
-    if count is not None:
-        return keep.number(ids, count)
-    if not is_text(ids) and door.xp.isdtype(ids.dtype, "real floating"):
-        door.numbers(ids, name)
-    codes, count = factorize(ids)
-    return codes, min(count, shape[0])
+    if backend_of(given) is door.home and door.home is not backend_of():
+        ids = keep(_per_entry(door, door.array(given, name), name, shape, shape[:1]))
+        if door.xp.isdtype(ids.dtype, "real floating"):
+            door.numbers(ids, name)
+        codes, count = factorize(ids)
+        return codes, min(count, shape[0])
+    # Host ids may be text, dates or too long for the device, and their number can be read.
+    codes = to_ids(given, name)
+    ids = keep(_per_entry(door, door.array(codes, name), name, shape, shape[:1]))
+    door.require(ids >= 0, f"{name} {MISSING_ID}")
+    return keep.number(ids, max(int(codes.max()) + 1, 1))
 
 
 def _weigh(door: Door, design: Design, keywords: Keywords, shape: Shape, keep: _Keeper) -> Design:

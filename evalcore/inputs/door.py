@@ -76,7 +76,7 @@ class Door:
     def numbers(self, x: Array, name: str, *, infinite: bool = False) -> Array:
         """`x`, already at home, as finite real numbers."""
         if is_text(x):
-            raise TypeError(f"{name} must hold numbers, got text such as {str(x.flat[0])!r}")
+            raise TypeError(f"{name} must hold numbers, got text such as {str(x.flat[0])!r:.80}")
         if self.xp.isdtype(x.dtype, "real floating") and not _is_ordinary(x):
             ok = ~self.xp.isnan(x) if infinite else self.xp.isfinite(x)
             self.require(ok, f"{name} must be {'a number' if infinite else 'finite'}", x)
@@ -109,9 +109,9 @@ class Door:
             shape, kept = self._entries
             entry = row if kept is None else np.flatnonzero(np.asarray(kept))[row]
             row = np.unravel_index(entry, shape)[0]
-        found = (
-            "is the first at fault" if values is None else f"has {np.asarray(values)[at].item()!r}"
-        )
+        found = "is the first at fault"
+        if values is not None:
+            found = f"has {np.asarray(values).item(at)!r:.80}"
         return f": row {row} {found} ({ok.size - np.count_nonzero(ok)} of {ok.size} values)"
 
     @property

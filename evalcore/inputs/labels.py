@@ -53,7 +53,7 @@ def comparable_labels(door: Door, **arrays: Array) -> list[Array]:
 
 def class_index(door: Door, labels: Array, name: str, classes: Classes) -> Array:
     """Each label's position in `classes`."""
-    xp, known = door.xp, np.asarray(classes)
+    xp, known = door.xp, to_numpy(classes, "classes")
     if is_text(known) != is_text(labels):
         raise TypeError(f"{name} and classes {classes[:5]} must both be text or both be numbers")
     order = np.argsort(known)

@@ -24,6 +24,13 @@ def check_alternative(alternative: Any) -> None:
     check_choice(alternative, "alternative", ("two-sided", "less", "greater"))
 
 
+def check_flags(**flags: object) -> None:
+    """Require True or False of each, since text such as "no" would count as true."""
+    for name, value in flags.items():
+        if value not in (True, False):
+            raise TypeError(f"{name} must be True or False, got {value!r}")
+
+
 def check_count(value: Any, name: str, least: int = 1, most: float = float("inf")) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool):
         raise TypeError(f"{name} must be an integer, got {value!r}")

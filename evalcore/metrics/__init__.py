@@ -17,7 +17,7 @@ from evalcore.metrics.classification import (
     recall,
     specificity,
 )
-from evalcore.metrics.custom import from_function, from_sums
+from evalcore.metrics.function import from_function
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.scoring import (
     average_precision,
@@ -35,6 +35,7 @@ from evalcore.metrics.scoring import (
     roc_auc,
     top_k_accuracy,
 )
+from evalcore.metrics.sums import from_sums
 
 __all__ = [
     "NAMED", "Metric", "MetricLike", "accuracy", "average_precision", "balanced_accuracy", "brier",

@@ -1,4 +1,4 @@
-"""Users' own metrics: a formula of column sums, or any function of the data."""
+"""A user's own metric as any function of the data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,41 +6,18 @@ from inspect import Parameter, signature
 from math import inf, nan
 from typing import Any, ClassVar
 
-from evalcore.arrays import as_float, as_integer, is_text, namespace
+from evalcore.arrays import as_integer, is_text, namespace
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import checked_bounds
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.table import Dense, Table, sparse
+from evalcore.metrics.table import Table, sparse
 
 
-def _finite(values: Array) -> Array:
+def finite_or_nan(values: Array) -> Array:
     xp = namespace(values)
     return xp.where(xp.isfinite(values), values, nan)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FromSums(Metric):
-    of_sums: Callable[[Array], Array]
-    vectorized: bool
-
-    def encode(
-        self, door: Door, shared: list[Array], models: list[Array]
-    ) -> tuple[list[Features], int]:
-        if len({model.shape for model in models}) > 1:
-            raise ValueError(f"the models' columns differ in shape: {[x.shape for x in models]}")
-        columns = [door.numbers(x, f"array {i + 1}") for i, x in enumerate(shared + models)]
-        return [(*columns[: len(shared)], own) for own in columns[len(shared) :]], 0
-
-    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
-        xp = namespace(*features)
-        return Dense(xp.concat([xp.reshape(x, (x.shape[0], -1)).T for x in features])), ()
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        if self.vectorized:
-            return _finite(as_float(self.of_sums(sums), sums))
-        return _finite(backend_of(sums).vectorize(self.of_sums, sums))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +44,9 @@ class Function(Metric):
         return sparse(n, (xp.arange(n), xp.ones(n))), features
 
     def of_rows(self, picks: Array, context: Context) -> Array:
-        return _finite(backend_of(picks).vectorize(lambda rows: self._call(rows, context), picks))
+        return finite_or_nan(
+            backend_of(picks).vectorize(lambda rows: self._call(rows, context), picks)
+        )
 
     def _call(self, rows: Array, data: Features) -> Array:
         xp = namespace(rows)
@@ -93,36 +72,7 @@ class Function(Metric):
                 return nan * self.function(*context)
             return self._call(rows, context)
 
-        return _finite(backend.vectorize(call, sums))
-
-
-def from_sums(
-    formula: Callable[[Array], Array],
-    *,
-    name: str | None = None,
-    bounds: tuple[float, float] = (-inf, inf),
-    higher_is_better: bool | None = None,
-    vectorized: bool = False,
-) -> Metric:
-    """A metric that is `formula(sums)`, for the vector of the data's column sums.
-
-    The data is a matrix with a row for each example, or several arrays that are put side by
-    side. With `vectorized=True`, `formula` gets a (columns, resamples) matrix at once, which is
-    quicker on NumPy, and keeps the last axis.
-
-    >>> word_error_rate = from_sums(lambda sums: sums[0] / sums[1])
-    >>> float(word_error_rate([1, 0, 2], [10, 5, 15]))
-    0.1
-    """
-    return FromSums(
-        name=name or _name_of(formula),
-        bounds=checked_bounds(bounds),
-        higher_is_better=higher_is_better,
-        arguments=None,
-        undefined_when="its formula is not finite",
-        of_sums=formula,
-        vectorized=vectorized,
-    )
+        return finite_or_nan(backend.vectorize(call, sums))
 
 
 def from_function(
@@ -143,7 +93,7 @@ def from_function(
         parameters = {}
     keyword = next((key for key in ("sample_weight", "weights") if key in parameters), None)
     return Function(
-        name=name or _name_of(function),
+        name=name or name_of(function),
         bounds=checked_bounds(bounds),
         higher_is_better=higher_is_better,
         arguments=None,
@@ -154,6 +104,6 @@ def from_function(
     )
 
 
-def _name_of(function: Callable[..., Any]) -> str:
+def name_of(function: Callable[..., Any]) -> str:
     name = getattr(function, "__name__", "")
     return name if name.isidentifier() else "metric"

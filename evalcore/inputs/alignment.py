@@ -1,0 +1,41 @@
+"""Frames and series pair by position, unless their labels suggest another pairing."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+
+def column_names(value: object) -> tuple[Hashable, ...] | None:
+    """Of a pandas or Polars frame; None for anything else."""
+    names = getattr(value, "columns", None)
+    return None if names is None or hasattr(value, "column_names") else tuple(names)
+
+
+def is_reordering(names: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
+    """Whether the two hold the same names in another order."""
+    return len(names) == len(others) and set(names) == set(others) and [*names] != [*others]
+
+
+def check_alignment(arrays: Mapping[str, object]) -> None:
+    """Refuse arrays, by name, whose indexes or columns hold the same labels in another order."""
+    indexes: dict[str, Any] = {}
+    columns: dict[tuple[Hashable, ...], str] = {}
+    for name, value in arrays.items():
+        index: Any = getattr(value, "index", None)
+        if hasattr(index, "isin") and not any(index.equals(seen) for seen in indexes.values()):
+            for other, seen in indexes.items():
+                if len(index) == len(seen) and index.isin(seen).all() and seen.isin(index).all():
+                    raise _ambiguous(other, name, "index labels", "sort_index()")
+            indexes[name] = index
+        names = column_names(value)
+        if names is not None and names not in columns:
+            for seen, other in columns.items():
+                if is_reordering(names, seen):
+                    raise _ambiguous(other, name, "column names", "the same list of columns")
+            columns[names] = name
+
+
+def _ambiguous(first: str, second: str, labels: str, remedy: str) -> ValueError:
+    return ValueError(
+        f"{first} and {second} have the same {labels} in another order. To pair them by label, "
+        f"align both with {remedy}; to pair them by position, pass their .to_numpy()"
+    )
