@@ -88,6 +88,15 @@ def snapped(x: Array, scale: Array) -> Array:
     return xp.where(xp.abs(x) <= 8 * epsilon(x) * scale, 0.0, x)
 
 
+def rounded_outwards(low: Array, high: Array) -> tuple[Array, Array]:
+    """The narrowest float32 interval that holds one in float64."""
+    ends = np.asarray([low, high])
+    with np.errstate(over="ignore"):
+        lower, upper = nearest = ends.astype(np.float32)
+    below, above = (np.nextafter(nearest[i], side) for i, side in enumerate((-np.inf, np.inf)))
+    return np.where(lower > ends[0], below, lower), np.where(upper < ends[1], above, upper)
+
+
 def running_count(starts: Array) -> Array:
     """Number the runs along the last axis, given where each but the first starts."""
     return namespace(starts).cumulative_sum(as_integer(starts), axis=-1, include_initial=True)
@@ -104,9 +113,9 @@ def is_text(x: Array) -> bool:
 
 
 def typical(x: Array) -> Array:
-    """The median of a few entries: a shift that keeps a common value, such as 0, exact."""
-    few = x[:: max(1, x.shape[0] // 31)]
-    return namespace(x).sort(few)[few.shape[0] // 2]
+    """The median of a few rows: a shift that keeps a common value, such as 0, exact."""
+    few = x[:: max(1, x.shape[0] // 31), ...]
+    return namespace(x).sort(few, axis=0)[few.shape[0] // 2, ...]
 
 
 def bisect(rises_past: Callable[[Array], Array], low: Array, high: Array) -> Array:

@@ -10,6 +10,7 @@ from evalcore.arrays import as_float, as_integer, namespace
 from evalcore.backend import Array, Record
 from evalcore.chunks import chunked, spread_and_skew
 from evalcore.inputs import samples
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.door import Door, check_shapes
 from evalcore.inputs.options import MAX_RESAMPLES, check_between, check_count
 from evalcore.results.base import Result
@@ -24,6 +25,7 @@ STIRLING_ERRORS = [
 
 
 def _moments(values: Any, probabilities: Any) -> tuple[Array, Array]:
+    check_alignment({"values": values, "probabilities": probabilities})
     door = Door(values, probabilities)
     xp, x = door.xp, samples.vector(door, values, "values")
     p = samples.vector(door, probabilities, "probabilities")
@@ -55,6 +57,7 @@ def std(values: Any, probabilities: Any) -> Array:
 
 
 def _binomial(k: Any, n: Any, p: Any) -> tuple[Door, Array, Array, Array]:
+    check_alignment({"k": k, "n": n, "p": p})
     door = Door(k, n, p)
     k, n = samples.counts(door, k, "k"), samples.counts(door, n, "n")
     k, n, p = door.xp.broadcast_arrays(k, n, door.numbers(door.array(p, "p"), "p"))

@@ -4,6 +4,7 @@ Each takes the call's door, then vectors of entries, or for class scores a matri
 """
 
 from math import inf, log
+from typing import Any
 
 from evalcore.arrays import as_float, ratio
 from evalcore.backend import Array
@@ -55,6 +56,8 @@ def log_loss(
     from_logits: bool,
 ) -> Array:
     xp = door.xp
+    if truth.ndim == 2:
+        return _cross_entropy(door, truth, prediction, from_logits)
     if from_logits:
         logits = door.numbers(prediction, "prediction", infinite=True)
         if logits.ndim == 1:
@@ -66,7 +69,23 @@ def log_loss(
         p = xp.where(labels.is_positive(door, positive, truth=truth)[0], p, 1 - p)
     else:
         p = labels.at_column(door, p, labels.true_column(door, truth, p, classes))
-    return xp.where(p == 0, inf, 0.0 - xp.log(xp.where(p == 0, 1.0, p)))
+    return 0.0 - _log(door, p)
+
+
+def _log(door: Door, p: Array) -> Array:
+    xp = door.xp
+    return xp.where(p == 0, -inf, xp.log(xp.where(p == 0, 1.0, p)))
+
+
+def _cross_entropy(door: Door, truth: Array, prediction: Array, from_logits: bool) -> Array:
+    """−Σ t log p for one-hot or soft labels t, in which 0 log 0 is 0."""
+    xp = door.xp
+    shares = labels.soft_labels(door, truth)
+    if from_logits:
+        logs = labels.log_softmax(door, door.numbers(prediction, "prediction", infinite=True))
+    else:
+        logs = _log(door, labels.probabilities(door, prediction))
+    return 0.0 - xp.sum(shares * xp.where(shares == 0, 0.0, logs), axis=1)
 
 
 def brier(
@@ -80,7 +99,10 @@ def brier(
     xp, p = door.xp, labels.probabilities(door, prediction, from_logits)
     if p.ndim == 1:
         return (p - as_float(labels.is_positive(door, positive, truth=truth)[0])) ** 2
-    one_hot = xp.arange(p.shape[1]) == labels.true_column(door, truth, p, classes)[:, None]
+    if truth.ndim == 2:
+        one_hot = labels.soft_labels(door, truth)
+    else:
+        one_hot = xp.arange(p.shape[1]) == labels.true_column(door, truth, p, classes)[:, None]
     # Halved for two columns, so that they score the same as the second column alone.
     return xp.sum((p - as_float(one_hot)) ** 2, axis=1) / (2 if p.shape[1] == 2 else 1)
 
@@ -109,9 +131,15 @@ def decide(
         if threshold is not None:
             raise ValueError("threshold= needs one score for each row, got a column for each class")
         return labels.true_column(door, truth, scores, classes), door.xp.argmax(scores, axis=1)
+    (actual,) = labels.is_positive(door, positive, truth=truth)
+    return actual, reaches(scores, threshold, from_logits)
+
+
+def reaches(scores: Array, threshold: float | None, from_logits: bool) -> Array:
+    """Which scores are positive. For logits `threshold` is a probability, by default a half."""
     if threshold is None or from_logits:
         threshold = 0.0 if threshold is None else log(threshold / (1 - threshold))
-    return labels.is_positive(door, positive, truth=truth)[0], scores >= threshold
+    return scores >= threshold
 
 
 def correct(
@@ -133,6 +161,10 @@ def correct(
             0
         ]
     return actual == predicted
+
+
+def incorrect(door: Door, truth: Array, prediction: Array, **options: Any) -> Array:
+    return ~correct(door, truth, prediction, **options)
 
 
 def in_top_k(door: Door, truth: Array, prediction: Array, k: int, classes: Classes | None) -> Array:

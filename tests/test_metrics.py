@@ -53,6 +53,8 @@ CASES = {
     "median": (m.median(), (VALUE,), median),
     "accuracy": (m.accuracy(), MANY, sk.accuracy_score),
     "error_rate": (m.error_rate(), MANY, sk.zero_one_loss),
+    "exact_match": (m.exact_match(), MANY, sk.accuracy_score),
+    "hamming_loss": (m.hamming_loss(), MANY, sk.hamming_loss),
     "balanced_accuracy": (m.balanced_accuracy(), MANY, sk.balanced_accuracy_score),
     "precision": (m.precision(), BINARY, sk.precision_score),
     "recall": (m.recall(), BINARY, sk.recall_score),
@@ -146,6 +148,7 @@ def test_weights_count_and_masked_rubbish_does_not(run, name):
 @pytest.mark.parametrize("name", ["accuracy", "macro_f1", "log_loss", "perplexity", "roc_auc"])
 def test_token_axes_are_pooled(run, name):
     metric, data, reference = CASES[name]
+    metric = m.roc_auc(layout="tokens") if name == "roc_auc" else metric
     tokens = [x.reshape(20, 6, *x.shape[1:]) for x in data]
     run.close(run(metric, *tokens, mask=MASK.reshape(20, 6)), reference(*(x[MASK] for x in data)))
 

@@ -1,10 +1,14 @@
 """The bootstrap distribution of a metric."""
 
+import pickle
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+
 from evalcore import metrics
-from evalcore.arrays import clip, namespace
+from evalcore.arrays import clip, namespace, rounded_outwards
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Wanted, flag
 from evalcore.assess.resampled import RESAMPLED, Draws, resampled
@@ -12,7 +16,7 @@ from evalcore.assess.study import Study
 from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import Alternative, backend_for, check_choice, tail_of
+from evalcore.inputs.options import Alternative, backend_for, check_choice, check_flags, tail_of
 from evalcore.metrics import MetricLike
 from evalcore.metrics.sample import Sample
 from evalcore.resampling.draws import Scheme
@@ -20,12 +24,12 @@ from evalcore.resampling.request import Request
 from evalcore.resampling.studentized import studentized
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
-from evalcore.results.base import Result
 from evalcore.results.codes import Note
+from evalcore.results.labelled import Labelled
 from evalcore.results.text import rounded
 
 
-class Bootstrap(Result, Record):
+class Bootstrap(Labelled, Record):
     """A metric's `value`, its `replicates`, and their `std_error` and `bias`."""
 
     value: Array
@@ -44,6 +48,8 @@ class Bootstrap(Result, Record):
     name: str = static()
     shape: Shape = static()
     source: "Source | None" = None
+    label_codes: Array | None = None
+    label_names: tuple[Hashable, ...] | None = static(default=None)
 
     shown = ("name", "value", "std_error", "bias", "acceleration", "resamples", "undefined", "n")
 
@@ -94,7 +100,27 @@ class Bootstrap(Result, Record):
             fit, value, column(self.n), self.name, draws.bounds, self.value.shape
         )
         valid = door.home.asarray(self.note_bits) != int(Note.INVALID)
-        return door.engine.export(result.voided(valid))
+        result = replace(result, label_codes=self.label_codes, label_names=self.label_names)
+        return result.voided(valid).exported(door)
+
+    def narrowed(self) -> "Bootstrap":
+        """What float32 rounds off the origin moves to `centred`, where it still has digits."""
+        origin = np.asarray(self.origin).astype(np.float32)
+        lowest, highest = rounded_outwards(self.bounds[..., 0], self.bounds[..., 1])
+        return replace(
+            self,
+            origin=origin,
+            centred=self.centred + (self.origin - origin)[..., None],
+            bounds=np.stack([lowest, highest], axis=-1),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lambda cannot be pickled. Only a studentized interval needs the metric again."""
+        try:
+            pickle.dumps(self.source and (self.source.sample.metric, self.source.request.mesh))
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return vars(self) | {"source": None}
+        return vars(self)
 
     def _studentized(self, door: Door) -> tuple[Array, Array, Array]:
         if (
@@ -102,18 +128,20 @@ class Bootstrap(Result, Record):
             or self.source.sample.scores.ndim != 1
             or self.value.shape != self.shape
         ):
-            raise ValueError("ask for a studentized interval before stacking or indexing results")
+            raise ValueError(
+                "ask for a studentized interval before stacking, indexing or pickling results"
+            )
         parts = studentized(door, self.source.sample, self.source.request)
         return door.fetch(parts[0]), door.fetch(parts[1]), door.fetch(parts[2])
 
     def _entry(self, index: int) -> "Bootstrap":
         shape = self.shape if self.value.ndim > len(self.shape) else self.shape[1:]
-        return Result._entry(replace(self, source=None, shape=shape), index)
+        return Labelled._entry(replace(self, source=None, shape=shape), index)
 
     def sentences(self) -> list[str]:
         value = rounded(self.value, self.value + self.std_error)[0]
         return [
-            f"{self.name} = {value} (standard error {float(self.std_error):.2g}, "
+            f"{self.titled(self.name)} = {value} (standard error {float(self.std_error):.2g}, "
             f"bias {float(self.bias):.1g}; {self.resamples:,} resamples), n = {int(self.n):,}"
         ]
 
@@ -155,6 +183,7 @@ def bootstrap(
     ((10000,), 'bca')
     """
     check_choice(scheme, "scheme", ("efron", "poisson", "bayesian"))
+    check_flags(independent=independent)
     definition = metrics.get(metric)
     keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, (*keywords, rng), backend_for(backend, mesh))
@@ -186,5 +215,5 @@ def bootstrap(
         name=study.metric.name,
         shape=shape,
     )
-    exported = door.engine.export(result.voided(door.valid))
+    exported = result.labelled(study.metric.labels).exported(door)
     return replace(exported, source=Source(study.drawable, study.request))

@@ -101,7 +101,7 @@ def compare_evidence(
     estimates = (a, b, finish(evidence, fit, wanted))
     tested = test(evidence, wanted.alternative)
     result = conclude(estimates, fit, evidence.tails, tested, wanted, direction, margin)
-    return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))
+    return replace(result, names=two_names(names)).exported(door)
 
 
 def direction_of(

@@ -21,6 +21,7 @@ from evalcore.metrics.confusion import Confusion
 from evalcore.metrics.function import Function
 from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.median import Median
+from evalcore.metrics.outputs import Outputs
 from evalcore.metrics.ranking import Ranking, RocAuc
 from evalcore.metrics.table import Dense, built
 from evalcore.results.codes import Method, Note
@@ -50,11 +51,11 @@ def _of_model(evidence: Evidence) -> Fit:
     match evidence.metric:
         case Mean():
             return unlinked(_of_mean)(evidence)
-        case RocAuc() if evidence.design.uniform and evidence.study.rows.classes == 2:
+        case RocAuc(labels=None) if evidence.design.uniform and evidence.study.rows.classes == 2:
             return _of_auc(evidence)
         case Confusion() | Ranking():
             return _jackknife_wilson(evidence)
-        case RSquared():
+        case RSquared() | Outputs(single=RSquared()):
             return _log_jackknife(evidence)
         case Median():
             return _order_statistics(evidence)
@@ -77,7 +78,7 @@ def _of_difference(evidence: Evidence) -> Fit:
             # A misplaced row seldom crosses the whole of the other class.
             slack = (evidence.step / 7) ** 2
             return _padded_t(evidence, slack, lambda: methods.mover(evidence, _of_model))
-        case RSquared():
+        case RSquared() | Outputs(single=RSquared()):
             return methods.mover(evidence, _of_model)
         case Calibration():
             return methods.mover(evidence, _of_model, error_of=gaps.bootstrap_error)

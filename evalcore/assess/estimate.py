@@ -10,7 +10,7 @@ from evalcore.assess.methods import INTERVALS, Interval
 from evalcore.assess.runs import encode_runs, over_runs
 from evalcore.assess.study import Study
 from evalcore.inputs.design import Keywords
-from evalcore.inputs.options import Alternative, check_choice, tail_of
+from evalcore.inputs.options import Alternative, check_choice, check_flags, tail_of
 from evalcore.metrics import MetricLike
 from evalcore.metrics.sample import Contrast
 from evalcore.results import Estimate
@@ -62,10 +62,11 @@ def estimate(
     else:
         rows, contrast = definition.rows(door, data, keywords), Contrast()
     evidence = Evidence(Study(door, rows, resamples, rng), door.xp.asarray([tail]), contrast)
-    return door.engine.export(finish(evidence, interval(evidence), wanted).voided(door.valid))
+    return finish(evidence, interval(evidence), wanted).exported(door)
 
 
 def interval_named(method: str | None, runs: bool = False) -> Interval:
+    check_flags(runs=runs)
     if method is None:
         return over_runs if runs else default
     if runs:
@@ -77,4 +78,5 @@ def interval_named(method: str | None, runs: bool = False) -> Interval:
 def finish(evidence: Evidence, fit: Fit, wanted: Wanted) -> Estimate:
     name = f"difference in {evidence.metric.name}" if evidence.paired else evidence.metric.name
     rows, shape = evidence.design.rows, evidence.study.sample.shape
-    return wanted.estimate(fit, evidence.value, rows, name, evidence.range, shape)
+    result = wanted.estimate(fit, evidence.value, rows, name, evidence.range, shape)
+    return result.labelled(evidence.metric.labels)

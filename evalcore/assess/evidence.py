@@ -138,4 +138,7 @@ class Evidence:
         ]
         if steps[0] is None:
             return self.study.crowding / as_float(self.design.rows)
-        return self.study.crowding * self.xp.reshape(self.xp.maximum(steps[0], steps[-1]), (-1, 1))
+        step = self.xp.reshape(self.xp.maximum(steps[0], steps[-1]), (-1, 1))
+        if self.metric.layout == "multilabel":  # a row may be wrong in all of its labels at once
+            step = self.xp.maximum(step, 1 / as_float(self.design.rows))
+        return self.study.crowding * step

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from evalcore.arrays import as_float, as_integer, clip, namespace
+from evalcore.arrays import as_float, as_integer, clip, epsilon, namespace
 from evalcore.backend import Array, Shape, backend_of
 from evalcore.inputs.options import Alternative
 from evalcore.intervals.proportions import Ends
@@ -80,6 +80,13 @@ class Wanted(NamedTuple):
     ) -> Estimate:
         """From the first tail of `fit`, for a `value` of shape (outputs, 1)."""
         xp, value = namespace(value), clip(value, *bounds)
+        if epsilon(fit.low) > 1e-10:
+            # float32 has rounded the value and then the ends, by one ulp at most in all.
+            low, high = (
+                epsilon(end) * xp.where(xp.isinf(end), 0.0, xp.abs(end)) for end in fit.ends
+            )
+            varies = (fit.std_error > 0) | (fit.low < fit.high)
+            fit = fit.widened((fit.low - low, fit.high + high), varies)
         fit = fit.held(value, bounds)
         fit = fit.noting(Note.NO_VARIATION, (fit.low == fit.high)[:, :1])
 

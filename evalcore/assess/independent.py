@@ -23,6 +23,7 @@ from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_choice
 from evalcore.intervals import moments
 from evalcore.metrics import MetricLike
+from evalcore.metrics.arguments import own_arrays
 from evalcore.metrics.means import Mean
 from evalcore.metrics.median import Median
 from evalcore.results import Comparison
@@ -70,7 +71,7 @@ def compare_independent(
     for name, given in options.items():
         if not isinstance(given, tuple) or len(given) != 2:
             raise TypeError(f"{name} must be a tuple of two: one for a and one for b")
-    data = [x if isinstance(x, tuple) and hasattr(x[0], "__len__") else (x,) for x in (a, b)]
+    data = [own_arrays(definition, x, 0) for x in (a, b)]
     door = definition.door((*data[0], *data[1]), (*mask, *weights, *groups, *strata, rng), backend)
     tails = tail_grid(door, wanted)
     two_sided = Wanted(level, "two-sided")
@@ -97,7 +98,7 @@ def compare_independent(
     bounds = (low_a - high_b, high_a - low_b)
     gap = wanted.estimate(fit, pair.gap, first.n + second.n, name, bounds, ())
     result = conclude((first, second, gap), fit, tails, tested, wanted, direction, margin)
-    return door.engine.export(replace(result, names=two_names(names)).voided(door.valid))
+    return replace(result, names=two_names(names)).exported(door)
 
 
 @dataclass

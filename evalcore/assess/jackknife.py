@@ -1,5 +1,7 @@
 """The jackknife of a metric."""
 
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, Literal
 
 from evalcore import metrics
@@ -9,12 +11,12 @@ from evalcore.backend import Array, Record, Shape, static
 from evalcore.inputs.design import Keywords
 from evalcore.metrics import MetricLike
 from evalcore.resampling import jackknife as deletions
-from evalcore.results.base import Result
 from evalcore.results.codes import Note
+from evalcore.results.labelled import Labelled
 from evalcore.results.text import rounded
 
 
-class Jackknife(Result, Record):
+class Jackknife(Labelled, Record):
     """A metric's `value`, its `replicates` without each unit, and their `std_error` and `bias`."""
 
     value: Array
@@ -25,6 +27,8 @@ class Jackknife(Result, Record):
     changes: Array
     name: str = static()
     shape: Shape = static()
+    label_codes: Array | None = None
+    label_names: tuple[Hashable, ...] | None = static(default=None)
 
     shown = ("name", "value", "std_error", "bias", "n")
 
@@ -34,10 +38,15 @@ class Jackknife(Result, Record):
         values = self.value[..., None] + self.changes
         return namespace(values).moveaxis(values, -1, -1 - len(self.shape))
 
+    def _entry(self, index: int) -> "Jackknife":
+        shape = self.shape if self.value.ndim > len(self.shape) else self.shape[1:]
+        return Labelled._entry(replace(self, shape=shape), index)
+
     def sentences(self) -> list[str]:
         value = rounded(self.value, self.value + self.std_error)[0]
         return [
-            f"{self.name} = {value} (jackknife standard error {float(self.std_error):.2g}, "
+            f"{self.titled(self.name)} = {value} "
+            f"(jackknife standard error {float(self.std_error):.2g}, "
             f"bias {float(self.bias):.1g}), n = {int(self.n):,}"
         ]
 
@@ -72,4 +81,4 @@ def jackknife(
         xp.reshape(x, sample.shape + x.shape[1:]) for x in leaves
     )
     result = Jackknife(value, error, bias, n, notes, changes, definition.name, sample.shape)
-    return door.engine.export(result.voided(door.valid))
+    return result.labelled(rows.metric.labels).exported(door)

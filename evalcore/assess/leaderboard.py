@@ -16,11 +16,13 @@ from evalcore.assess.pairwise import pairwise_p_values
 from evalcore.assess.study import Study
 from evalcore.exact import wilcoxon
 from evalcore.inputs import samples
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import check_shapes
-from evalcore.inputs.options import backend_for, check_choice, tail_of
+from evalcore.inputs.options import backend_for, check_choice, check_flags, tail_of
 from evalcore.metrics import MetricLike
-from evalcore.metrics.rows import encode, split_models
+from evalcore.metrics.arguments import split_models
+from evalcore.metrics.rows import encode
 from evalcore.results import Estimate, Leaderboard, Ranking
 from evalcore.significance.many import adjust, friedman_test, ranks_by_row
 
@@ -87,7 +89,7 @@ def leaderboard(
     test, p_values = pairwise_p_values(studies)
     order = xp.argsort(-estimates.value if direction else estimates.value, stable=True)
     result = Leaderboard(
-        estimates=estimates.take(order),
+        estimates=estimates.labelled(tuple(models)).take(order),
         p_values=xp.take(xp.take(p_values, order, axis=0), order, axis=1),
         order=order,
         note_bits=estimates.all_note_bits(),
@@ -95,7 +97,7 @@ def leaderboard(
         level=level,
         test=test,
     )
-    return door.engine.export(result.voided(door.valid))
+    return result.exported(door)
 
 
 def rank_across(
@@ -114,12 +116,14 @@ def rank_across(
     check_choice(test, "test", ("wilcoxon_holm", "nemenyi"))
     alpha = 2 * tail_of(level, "two-sided")
     door = samples.host_door()
+    check_flags(higher_is_better=higher_is_better)
     named = _named(scores)
+    check_alignment(named)
     columns = {name: samples.vector(door, x, repr(name), 2) for name, x in named.items()}
     check_shapes(columns)
     table = np.column_stack(list(columns.values()))
     (n, k), overall = table.shape, friedman_test(table)
-    mean_ranks = ranks_by_row(door, -table if higher_is_better else table).mean(axis=0)
+    mean_ranks = ranks_by_row(-table if higher_is_better else table).mean(axis=0)
     order = np.argsort(mean_ranks, kind="stable")
     scale = np.sqrt(k * (k + 1) / (12 * n))
     first, second = np.triu_indices(k, 1)

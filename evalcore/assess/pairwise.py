@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from evalcore.arrays import as_float, ratio
+from evalcore.arrays import as_float, epsilon, ratio
 from evalcore.assess.study import Study
 from evalcore.backend import Array, backend_of
+from evalcore.inputs.door import Door
 from evalcore.metrics.means import Mean
 from evalcore.metrics.rows import collapse
 from evalcore.metrics.sample import tabulate
@@ -51,20 +52,21 @@ def _max_t(studies: list[Study]) -> Array:
     """Each pair's t against the largest t of any pair, when units' signs flip at random."""
     door, request, xp = studies[0].door, studies[0].request, studies[0].door.xp
     values, counts = _contributions(studies)
-    values = values - values[:1, :]
-    values = values - xp.mean(values, axis=0)  # only differences matter; this keeps their digits
-    table = Dense(ratio(values, xp.max(xp.abs(values)), 0.0))
+    # Only differences matter. Taking off each unit's smallest value keeps their digits, and
+    # unlike the mean, it cannot carry one model's large values into another pair's rounding.
+    smallest = xp.take_along_axis(values, xp.argmin(xp.abs(values), axis=0)[None, :], axis=0)
+    largest = xp.max(xp.abs(values - smallest))
+    table = Dense(ratio(values - smallest, largest, 0.0))
     table = without_zero_rows(table) if counts is None else table
-    counted = table if counts is None else table.scaled(as_float(counts))
-    products = door.home.matmul(counted.values, table.values.T)
-    squares = xp.linalg.diagonal(products)
-    sizes = squares[:, None] + squares
-    distances = sizes - 2 * products
-    resolved = distances > max(16 * door.epsilon, (1e3 * door.engine_epsilon) ** 2) * sizes
-    scales = xp.where(resolved, 1 / xp.sqrt(xp.where(resolved, distances, 1.0)), 0.0)
+    gaps, distances, resolved = _pairs(door, table, counts)
+    # A pair that differs only by the rounding of its own values does not differ.
+    norms = ratio(Dense(values).spread(counts), largest, 0.0)
+    differ = xp.sqrt(xp.maximum(distances, 0.0)) > door.epsilon * xp.maximum(norms[:, None], norms)
+    resolved = resolved & differ
+    roots = xp.sqrt(xp.where(differ, distances, 1.0))
+    observed = xp.where(differ, xp.abs(gaps) / roots, 0.0)
+    scales = xp.where(resolved, 1 / roots, 0.0)
 
-    total = counted.total()
-    observed = xp.abs(total[:, None] - total) * scales
     complete = enumerates(table.units, counts, request.resamples)
     cost = 0 if complete else table.units * (1 + table.width / 40) + table.width**2
     program = partial(door.engine.compile(_largest_t), table, counts, scales)
@@ -72,7 +74,40 @@ def _max_t(studies: list[Study]) -> Array:
     slack = max(1e3 * door.engine_epsilon, 1e-9)
     milder = xp.searchsorted(null, xp.reshape(observed * (1 - slack) - slack, (-1,)))
     own = 0 if complete else 1
-    return xp.reshape(1 - as_float(milder) / (null.shape[0] + own), observed.shape)
+    p_values = xp.reshape(1 - as_float(milder) / (null.shape[0] + own), observed.shape)
+    # Pairs too close for the shared sums to tell apart join by Bonferroni's inequality.
+    others = as_float(xp.count_nonzero(differ & ~resolved)) / 2
+    return xp.minimum(p_values + others * p_value_of(observed, "two-sided"), 1.0)
+
+
+def _pairs(door: Door, table: Dense, counts: Array | None) -> tuple[Array, Array, Array]:
+    """For each pair of models, the sum and the sum of squares of their differences.
+
+    The third matrix says whether the engine can resolve the pair's gap from each one's own sum.
+    """
+    xp = door.xp
+    counted = table if counts is None else table.scaled(as_float(counts))
+    total = counted.total()
+    products = door.home.matmul(counted.values, table.values.T)
+    squares = xp.linalg.diagonal(products)
+    sizes = squares[:, None] + squares
+    from_products = xp.stack([total[:, None] - total, sizes - 2 * products], axis=1)
+    # Where most digits cancel, the differences are taken unit by unit.
+    cancels = (from_products[:, 1, :] < epsilon(sizes) ** 0.5 * sizes) & ~xp.eye(
+        table.width, dtype=xp.bool
+    )
+
+    def of_model(model: Array) -> Array:
+        def directly() -> Array:
+            gaps = table.values[model, :] - table.values
+            return xp.stack([Dense(gaps).total(counts), Dense(gaps**2).total(counts)])
+
+        quick = from_products[model, ...]
+        return door.home.cond(xp.any(cancels[model, :]), directly, lambda: quick)
+
+    both = door.home.map(of_model, table.width, table.width * table.units)
+    gaps, distances = xp.unstack(both, axis=1)
+    return gaps, distances, distances > (1e3 * door.engine_epsilon) ** 2 * sizes
 
 
 def _largest_t(table: Dense, counts: Array | None, scales: Array, request: Request) -> Array:

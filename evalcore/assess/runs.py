@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from evalcore.arrays import namespace, ratio
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit
@@ -12,7 +14,8 @@ from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
 from evalcore.metrics import Metric
-from evalcore.metrics.rows import Rows, encode, split_models
+from evalcore.metrics.arguments import split_models
+from evalcore.metrics.rows import Rows, encode
 from evalcore.metrics.sample import Contrast
 from evalcore.metrics.table import Dense
 from evalcore.resampling.summaries import spread_of
@@ -25,16 +28,31 @@ def encode_runs(
 ) -> tuple[Rows, Contrast]:
     """Every run as a model of its own, and the mean of A's runs, less that of B's."""
     shared = split_models(metric, data, len(sides))
-    models = dict[str, Array]()
+    models = dict[str, Any]()
     spans = []
     for side, given in zip(sides, data[len(shared) :], strict=True):
-        runs = door.array(given, f"the runs {side}".strip())
-        if runs.ndim < 2 or runs.shape[0] < 2:
-            raise ValueError(f"runs=True needs (seeds, n) with 2 or more seeds, got {runs.shape}")
-        spans.append(range(len(models), len(models) + runs.shape[0]))
-        models |= {f"{side} of run {i}".strip(): runs[i, ...] for i in range(runs.shape[0])}
+        runs = _runs_of(metric, door, given, f"the runs {side}".strip())
+        spans.append(range(len(models), len(models) + len(runs)))
+        models |= {f"{side} of run {i}".strip(): run for i, run in enumerate(runs)}
     contrast = Contrast(spans[0], spans[1] if len(spans) > 1 else range(0), len(models))
     return encode(metric, door, shared, models, keywords), contrast
+
+
+def _runs_of(metric: Metric, door: Door, given: Any, name: str) -> Sequence[Any]:
+    """Each run as it was given, so that it may be a tuple of arrays, or keep its index."""
+    if isinstance(given, tuple) and metric.arguments is None and given and np.ndim(given[0]) > 1:
+        raise ValueError(
+            f"{name} are a tuple of matrices, which could be runs or the metric's arrays; pass a "
+            "list with each run's matrix or tuple of arrays"
+        )
+    if isinstance(given, list | tuple) and len(given) > 1 and hasattr(given[0], "__len__"):
+        return given
+    runs = door.array(given, name)
+    if runs.ndim < 2 or runs.shape[0] < 2:
+        raise ValueError(f"runs=True needs (seeds, n) with 2 or more seeds, got {runs.shape}")
+    if hasattr(given, "iterrows"):
+        return [run for _, run in given.iterrows()]
+    return [runs[i, ...] for i in range(runs.shape[0])]
 
 
 def over_runs(evidence: Evidence) -> Fit:

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalcore.arrays import as_float, ratio
 from evalcore.inputs import samples
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.door import check_shapes
 from evalcore.inputs.options import Alternative, check_alternative, check_between, check_choice
 from evalcore.results import Significance, significance
@@ -37,6 +38,7 @@ def mcnemar(
     check_alternative(alternative)
     check_choice(method, "method", MCNEMAR)
     door = samples.host_door()
+    check_alignment({"correct_a": correct_a, "correct_b": correct_b})
     a = samples.outcomes(door, correct_a, "correct_a")
     b = samples.outcomes(door, correct_b, "correct_b")
     if a.ndim != 1 or not a.size:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evalcore.backend import Array
-from evalcore.exact.ranks import MOST_WORK, doubled_ranks, rank_p_value
+from evalcore.exact.ranks import MOST_WORK, doubled_ranks, rank_p_value, rounding_of
 from evalcore.inputs import samples
 from evalcore.inputs.options import Alternative, check_alternative
 from evalcore.results import Significance, significance
@@ -22,9 +22,13 @@ def mann_whitney(a: Any, b: Any, *, alternative: Alternative = "two-sided") -> S
     """
     check_alternative(alternative)
     door = samples.host_door()
-    a, b = (samples.vector(door, x, name, infinite=True) for x, name in ((a, "a"), (b, "b")))
+    own = [samples.host_door(), samples.host_door()]
+    a = samples.vector(own[0], a, "a", infinite=True)
+    b = samples.vector(own[1], b, "b", infinite=True)
     pooled, m, n = np.concatenate([a, b]), len(a), len(b)
-    ranks = doubled_ranks(pooled, door.epsilon / 2 * np.abs(np.where(np.isinf(pooled), 0, pooled)))
+    if own[0].epsilon != own[1].epsilon:  # 0.1 in float32 is the other sample's 0.1 in float64
+        pooled = _tied_across_precisions(pooled, a if own[0].epsilon > own[1].epsilon else b)
+    ranks = doubled_ranks(pooled, rounding_of(pooled))
     wins = (int(ranks[:m].sum()) - m * (m + 1)) / 2
 
     def exact_tail(upper: bool) -> float | None:
@@ -38,6 +42,12 @@ def mann_whitney(a: Any, b: Any, *, alternative: Alternative = "two-sided") -> S
     effect = ("probability of superiority", wins / (m * n))
     notes = 0 if exact else Note.APPROXIMATE
     return significance(door, method, wins, p_value, effect, alternative, notes=notes)
+
+
+def _tied_across_precisions(pooled: Array, coarse: Array) -> Array:
+    with np.errstate(over="ignore"):
+        narrowed = pooled.astype(np.float32)
+    return np.where(np.isin(narrowed, coarse), narrowed, pooled)
 
 
 def _at_most(limit: int, scores: Array, size: int) -> float | None:

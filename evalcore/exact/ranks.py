@@ -12,18 +12,36 @@ MOST_WORK = 10**8
 """Array operations that an exact p-value may take, which is a fraction of a second."""
 
 
+def rounding_of(x: Array) -> Array:
+    """How far arithmetic in float64 may have moved each value, as 0.1 + 0.2 is from 0.3.
+
+    Neighbouring float32 numbers are distinct: saturated probabilities differ by no more.
+    """
+    return np.finfo(np.float64).eps / 2 * np.abs(np.where(np.isinf(x), 0, x))
+
+
 def doubled_ranks(x: Array, rounding: Array) -> Array:
     """Twice the ranks along the last axis, so that ties have whole ones.
 
-    Values within their `rounding` are tied.
+    Neighbours are tied if one number lies within the `rounding` of them all. In a longer chain
+    of near neighbours the ends do differ, so there only equal values are tied.
     """
     width = x.shape[-1]
     firsts = np.arange(0, x.size, width).reshape(*x.shape[:-1], 1)
     order = (np.argsort(x) + firsts).ravel()
-    ordered, slack = x.take(order), rounding.take(order)
-    starts = np.r_[True, ordered[1:] > ordered[:-1] + (slack[1:] + slack[:-1]), True]
+    ordered = x.take(order)
+    slack = rounding.take(order)
+    lowest = ordered - slack
+    highest = ordered + slack
+    starts = np.r_[True, lowest[1:] > highest[:-1], True]
     starts[::width] = True
-    edges, ranks = np.flatnonzero(starts), np.empty(x.size, np.int64)
+    edges = np.flatnonzero(starts)
+    close = ~starts[1:-1] & (ordered[1:] != ordered[:-1])
+    if close.any():
+        chains = np.maximum.reduceat(lowest, edges[:-1]) > np.minimum.reduceat(highest, edges[:-1])
+        starts[1:-1] |= close & np.repeat(chains, np.diff(edges))[1:]
+        edges = np.flatnonzero(starts)
+    ranks = np.empty(x.size, np.int64)
     ranks[order] = np.repeat(edges[:-1] + edges[1:] + 1, np.diff(edges))
     return ranks.reshape(x.shape) - 2 * firsts
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 
-def column_names(value: object) -> tuple[Hashable, ...] | None:
+def column_names(value: object) -> tuple[Any, ...] | None:
     """Of a pandas or Polars frame; None for anything else."""
     names = getattr(value, "columns", None)
     return None if names is None or hasattr(value, "column_names") else tuple(names)
@@ -32,6 +32,18 @@ def check_alignment(arrays: Mapping[str, object]) -> None:
                 if is_reordering(names, seen):
                     raise _ambiguous(other, name, "column names", "the same list of columns")
             columns[names] = name
+
+
+def check_column_order(name: str, value: object, classes: Sequence[Hashable] | None) -> None:
+    """Refuse a frame whose columns are `classes`, or else 0, 1, ..., in another order."""
+    names = column_names(value) or ()
+    assumed = classes or range(len(names))
+    if is_reordering([*map(str, names)], [*map(str, assumed)]):
+        raise ValueError(
+            f"{name} has the columns {list(names)!r:.80}, but the classes are "
+            f"{list(assumed)!r:.80}. To go by name, reorder the columns or pass classes= in their "
+            "order; to go by position, pass the frame's .to_numpy()"
+        )
 
 
 def _ambiguous(first: str, second: str, labels: str, remedy: str) -> ValueError:

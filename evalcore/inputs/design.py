@@ -92,7 +92,9 @@ def arrange(
     if prod(shape) == 0:
         raise ValueError(f"there are no rows to evaluate: the data has shape {shape}")
     xp, tokens = door.xp, prod(shape[1:])
-    mask = _mask(door, keywords.mask, shape)
+    mask = None if keywords.mask is None else entry_mask(door, keywords.mask, shape)
+    if mask is not None:
+        _require_rows(door, mask)
     keep = _Keeper(door, mask, shape)
     data = [keep(xp.reshape(x, (prod(shape), *x.shape[len(shape) :]))) for x in data]
     size = data[0].shape[0]
@@ -160,17 +162,25 @@ def _per_entry(door: Door, x: Array, name: str, shape: Shape, *allowed: Shape) -
     return xp.reshape(spread, (-1,))
 
 
-def _mask(door: Door, given: Any, shape: Shape) -> Array | None:
-    if given is None:
-        return None
+def entry_mask(door: Door, given: Any, shape: Shape, *allowed: Shape) -> Array:
+    """A mask of rows, of entries or of another `allowed` shape, as a vector over the entries."""
     mask = door.array(given, "mask")
     if is_text(mask) or not door.xp.isdtype(mask.dtype, "bool"):
         mask = door.numbers(mask, "mask")
         door.require((mask == 0) | (mask == 1), "mask must be Boolean or 0/1 (see weights=)", mask)
         mask = mask == 1
-    mask = _per_entry(door, mask, "mask", shape, shape, shape[:1])
-    door.require(door.xp.any(mask), "there are no rows to evaluate: mask is False everywhere")
-    return mask
+    return _per_entry(door, mask, "mask", shape, shape, *allowed, shape[:1])
+
+
+class AllMaskedError(ValueError):
+    """No entry counts, which a stream allows of a batch."""
+
+
+def _require_rows(door: Door, mask: Array) -> None:
+    try:
+        door.require(door.xp.any(mask), "there are no rows to evaluate: all are masked or ignored")
+    except ValueError as error:
+        raise AllMaskedError(error) from None
 
 
 def _ids(

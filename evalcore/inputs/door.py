@@ -46,6 +46,11 @@ class Door:
         """Whether host data goes to an engine that compiles a program for each shape."""
         return self.home is not self.engine and self.engine.fuses
 
+    @property
+    def narrows(self) -> bool:
+        """Whether results are worked out in float64, and leave in float32."""
+        return self.home is not self.engine and self.engine_epsilon > 1e-10
+
     def array(self, value: Any, name: str) -> Array:
         """`value` at home, with Boolean, integer and text dtypes kept."""
         if self.home is load("numpy") or backend_of(value) is not self.home:
@@ -80,7 +85,7 @@ class Door:
         if self.xp.isdtype(x.dtype, "real floating") and not _is_ordinary(x):
             ok = ~self.xp.isnan(x) if infinite else self.xp.isfinite(x)
             self.require(ok, f"{name} must be {'a number' if infinite else 'finite'}", x)
-            if self.home is not self.engine and self.engine_epsilon > 1e-10 and not infinite:
+            if self.narrows and not infinite:
                 _require_float32_range(x, name)
         return as_float(x)
 

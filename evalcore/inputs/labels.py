@@ -1,7 +1,7 @@
 """Class labels, and the scores and probabilities that go with them."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ def declare_classes(classes: int | Iterable[Label] | None) -> Classes | None:
     if isinstance(classes, int | np.integer):
         check_count(classes, "classes", 2, most=MAX_COUNT)
         return tuple(range(classes))
+    if isinstance(classes, str | set | frozenset):  # a set has no order to give the columns
+        raise TypeError(f"classes must be a number or a list of labels, got {classes!r:.80}")
     labels = tuple(to_numpy(list(classes), "classes").tolist())
     if len(set(labels)) != len(labels) or len(labels) < 2:
         raise ValueError(f"classes must be two or more different labels, got {labels!r}")
@@ -43,7 +45,8 @@ def comparable_labels(door: Door, **arrays: Array) -> list[Array]:
         raise TypeError(f"{texts[0]} holds text but {other} holds numbers; label both alike")
     real = {name: x for name, x in arrays.items() if xp.isdtype(x.dtype, "real floating")}
     for name, x in real.items():
-        rule = f"{name} must hold class labels, not scores (see threshold=) or missing values"
+        option = "layout=" if name.startswith("truth") else "threshold="
+        rule = f"{name} must hold class labels, not scores (see {option}) or missing values"
         door.require(xp.isfinite(x) & (x == xp.round(x)), rule, x)
     if len({x.dtype for x in arrays.values()}) == 1:
         return list(arrays.values())
@@ -63,7 +66,8 @@ def class_index(door: Door, labels: Array, name: str, classes: Classes) -> Array
         labels, ordered = as_integer(labels), as_integer(ordered)
     if classes == tuple(range(len(classes))):
         ok = (labels >= 0) & (labels < len(classes))
-        door.require(ok, f"{name} must be a class from 0 to {len(classes) - 1}", labels)
+        rule = f"{name} must be a class from 0 to {len(classes) - 1}"
+        door.require(ok, f"{rule} (see classes=, and for padding ignore_index=)", labels)
         return as_integer(xp.where(ok, labels, 0))
     place = xp.minimum(xp.searchsorted(ordered, labels), len(classes) - 1)
     door.require(xp.take(ordered, place) == labels, f"{name} must be one of classes=", labels)
@@ -89,7 +93,9 @@ def is_positive(door: Door, positive: Label | None, **arrays: Array) -> list[Arr
     if not text and xp.isdtype(labels[0].dtype, "bool") and positive in (None, 0, 1):
         return labels if positive in (None, 1) else [~x for x in labels]
     if positive is None and text:
-        raise ValueError(f"labels such as {str(labels[0][0])!r} need positive= to name one class")
+        raise ValueError(
+            f"labels such as {str(labels[0].flat[0])!r:.80} need positive= to name one class"
+        )
     if positive is not None:
         if isinstance(positive, str) != text:
             raise TypeError(f"positive={positive!r} and the labels must both be text or numbers")
@@ -98,13 +104,13 @@ def is_positive(door: Door, positive: Label | None, **arrays: Array) -> list[Arr
         door.require_overall(occurs, f"positive={positive!r} does not occur among the labels")
         return found
     labels = [x if xp.isdtype(x.dtype, "real floating") else as_integer(x) for x in labels]
-    negative = xp.where(xp.min(labels[0]) < 0, -1, xp.zeros_like(labels[0][0]))
+    negative = xp.where(xp.min(labels[0]) < 0, -1, xp.zeros((), dtype=labels[0].dtype))
     if len(labels) > 1:
         negative = xp.where(xp.min(labels[1]) < 0, -1, negative)
     found = [x == 1 for x in labels]
     for name, x, ones in zip(arrays, labels, found, strict=True):
         rule = f"without positive= (or average= for many classes), {name} must be 0/1 or ±1"
-        door.require(ones | (x == negative), rule, x)
+        door.require(ones | (x == negative), f"{rule} (for padding, see ignore_index=)", x)
     return found
 
 
@@ -130,14 +136,33 @@ def probabilities(door: Door, prediction: Array, from_logits: bool = False) -> A
         if logits.ndim == 1:
             return xp.exp(-xp.logaddexp(xp.zeros_like(logits), -logits))
         return xp.exp(log_softmax(door, logits))
-    p = door.numbers(prediction, "prediction")
-    inside = (p >= -PROBABILITY_SLACK) & (p <= 1 + PROBABILITY_SLACK)
-    door.require(
-        inside, "prediction must hold probabilities (for logits, pass from_logits=True)", p
-    )
+    rule = "prediction must hold probabilities (for logits, pass from_logits=True)"
+    return _distribution(door, door.numbers(prediction, "prediction"), rule, "probabilities")
+
+
+def soft_labels(door: Door, truth: Array) -> Array:
+    """One-hot or soft labels: for each row, the share of each class."""
+    rule = "a one-hot or soft truth must lie from 0 to 1"
+    return _distribution(door, door.numbers(truth, "truth"), rule, "each row of a one-hot truth")
+
+
+def _is_probability(p: Array) -> Array:
+    return (p >= -PROBABILITY_SLACK) & (p <= 1 + PROBABILITY_SLACK)
+
+
+def are_probabilities(door: Door, scores: Array) -> Array:
+    """Whether every row of a matrix is a distribution over the classes, but for rounding."""
+    xp = door.xp
+    sums = xp.sum(clip(scores, -1.0, 2.0), axis=1)
+    return xp.all(_is_probability(scores)) & xp.all(xp.abs(sums - 1) <= ROW_SUM_SLACK)
+
+
+def _distribution(door: Door, p: Array, rule: str, subject: str) -> Array:
+    xp = door.xp
+    door.require(_is_probability(p), rule, p)
     if p.ndim == 2:
         sums = xp.sum(p, axis=1)
-        door.require(xp.abs(sums - 1) <= ROW_SUM_SLACK, "probabilities must sum to 1", sums)
+        door.require(xp.abs(sums - 1) <= ROW_SUM_SLACK, f"{subject} must sum to 1", sums)
     return xp.where((p < 0) | (p > 1), clip(p, 0.0, 1.0), p)  # `clip` alone halves the gradient
 
 
@@ -147,17 +172,3 @@ def log_softmax(door: Door, logits: Array) -> Array:
     door.require(xp.isfinite(largest), "the largest logit of a row must be finite", largest)
     shifted = logits - largest
     return shifted - xp.log(xp.sum(xp.exp(shifted), axis=1, keepdims=True))
-
-
-def refuse_one_hot(door: Door, truth: Array, prediction: Array) -> None:
-    """A one-hot truth beside class probabilities would pass for binary tokens."""
-    if truth.ndim < 2 or truth.shape != prediction.shape or truth.shape[-1] < 2:
-        return
-    if is_text(truth) or is_text(prediction):
-        return
-    xp = door.xp
-    sums: list[Any] = [
-        xp.sum(xp.astype(x, door.home.floating), axis=-1) for x in (truth, prediction)
-    ]
-    one_hot = xp.all(sums[0] == 1) & xp.all(xp.abs(sums[1] - 1) <= PROBABILITY_SLACK)
-    door.require(~one_hot, "truth is one-hot; pass class labels, such as truth.argmax(-1)")

@@ -5,6 +5,7 @@ from typing import Any
 from evalcore.arrays import is_text
 from evalcore.backend import Array
 from evalcore.chunks import chunked
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.door import Door, check_shapes
 
 
@@ -17,6 +18,7 @@ def vector(door: Door, value: Any, name: str, least: int = 1, infinite: bool = F
 
 def pairs(door: Door, a: Any, b: Any, least: int = 1) -> tuple[Array, Array]:
     """Two vectors of one length. Without `b`, `a` holds the differences."""
+    check_alignment({"a": a, "b": b})
     a = vector(door, a, "a", least)
     b = door.xp.zeros_like(a) if b is None else vector(door, b, "b", least)
     check_shapes({"a": a, "b": b})

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from evalcore.arrays import as_integer, clip
+from evalcore.arrays import as_integer, clip, rounded_outwards
 from evalcore.backend import Array
 from evalcore.chunks import chunked
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import Alternative, checked_bounds, tail_of
+from evalcore.inputs.options import Alternative, check_flags, checked_bounds, tail_of
 from evalcore.intervals import moments, proportions
 from evalcore.intervals.proportions import Ends
 from evalcore.results import Interval
@@ -33,6 +34,7 @@ UNIT = (0.0, 1.0)
 
 
 def _enter(level: float, alternative: Alternative, **given: Any) -> tuple[Door, Array, list[Array]]:
+    check_alignment(given)
     door = Door(*given.values())
     numbers = (door.numbers(door.array(value, name), name) for name, value in given.items())
     tail = door.xp.asarray(tail_of(level, alternative))
@@ -45,6 +47,7 @@ def _leave(
     low, high = (clip(end, *bounds) for end in ends)
     low = door.xp.full_like(low, bounds[0]) if alternative == "less" else low
     high = door.xp.full_like(high, bounds[1]) if alternative == "greater" else high
+    low, high = rounded_outwards(low, high) if door.narrows else (low, high)
     bits = door.xp.broadcast_to(as_integer(notes, low), low.shape)
     return Interval(door.leave(low), door.leave(high), door.engine.export(bits), level)
 
@@ -164,6 +167,7 @@ def delong(
     alternative: Alternative = "two-sided",
 ) -> Interval:
     """The normal interval for an AUC with DeLong's `std_error`, perhaps on the logit scale."""
+    check_flags(logit=logit)
     door, tail, (auc, std_error) = _enter(level, alternative, auc=auc, std_error=std_error)
     door.require((auc >= 0) & (auc <= 1), "auc must lie from 0 to 1", auc)
     door.require(std_error >= 0, "std_error must not be negative", std_error)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from evalcore.inputs.options import check_choice
 from evalcore.metrics.classification import (
     accuracy,
     balanced_accuracy,
     error_rate,
+    exact_match,
     f1,
+    hamming_loss,
     kappa,
     macro_f1,
     mcc,
@@ -19,19 +20,17 @@ from evalcore.metrics.classification import (
 )
 from evalcore.metrics.function import from_function
 from evalcore.metrics.metric import Metric
+from evalcore.metrics.names import CONSTRUCTORS, constructor_of
+from evalcore.metrics.regression import mae, mse, r2, rmse
 from evalcore.metrics.scoring import (
     average_precision,
     brier,
     ece,
     log_loss,
-    mae,
     mean,
     median,
-    mse,
     pass_at_k,
     perplexity,
-    r2,
-    rmse,
     roc_auc,
     top_k_accuracy,
 )
@@ -39,20 +38,18 @@ from evalcore.metrics.sums import from_sums
 
 __all__ = [
     "NAMED", "Metric", "MetricLike", "accuracy", "average_precision", "balanced_accuracy", "brier",
-    "ece", "error_rate", "f1", "from_function", "from_sums", "get", "kappa", "log_loss",
-    "macro_f1", "mae", "mcc", "mean", "median", "mse", "npv", "pass_at_k", "perplexity",
-    "precision", "r2", "recall", "rmse", "roc_auc", "specificity", "top_k_accuracy",
+    "constructor_of", "ece", "error_rate", "exact_match", "f1", "from_function", "from_sums",
+    "get", "hamming_loss", "kappa", "log_loss", "macro_f1", "mae", "mcc", "mean", "median", "mse",
+    "npv", "pass_at_k", "perplexity", "ppv", "precision", "r2", "recall", "rmse", "roc_auc",
+    "sensitivity", "specificity", "top_k_accuracy",
 ]  # fmt: skip
 
 MetricLike: TypeAlias = str | Metric | Callable[..., Any]
 
-_CONSTRUCTORS: tuple[Callable[[], Metric], ...] = (
-    mean, median, accuracy, error_rate, balanced_accuracy, precision, recall, specificity, npv,
-    f1, macro_f1, mcc, kappa, top_k_accuracy, log_loss, brier, ece, perplexity, pass_at_k, mse,
-    rmse, mae, r2, roc_auc, average_precision,
-)  # fmt: skip
+NAMED = {name: constructor() for name, constructor in CONSTRUCTORS.items()}
 
-NAMED = {constructor.__name__: constructor() for constructor in _CONSTRUCTORS}
+sensitivity = recall
+ppv = precision
 
 
 def get(metric: MetricLike) -> Metric:
@@ -60,18 +57,22 @@ def get(metric: MetricLike) -> Metric:
     if isinstance(metric, Metric):
         return metric
     if isinstance(metric, str):
-        check_choice(metric, "metric", NAMED)
-        return NAMED[metric]
+        return NAMED[metric] if metric in NAMED else constructor_of(metric)()
     if not callable(metric):
         raise TypeError(
             f"the first argument must be a metric's name, a Metric or a function, "
             f"got {type(metric).__name__}"
         )
-    return metric() if metric in _CONSTRUCTORS else from_function(metric)
+    return metric() if metric in CONSTRUCTORS.values() else from_function(metric)
 
 
 def are_several(metric: Any) -> bool:
     return isinstance(metric, list | tuple | Mapping)
+
+
+def _key(metric: MetricLike) -> str:
+    """What a dict of results calls it: another name as the user wrote it, or else its own."""
+    return metric if isinstance(metric, str) and metric not in NAMED else get(metric).name
 
 
 def named(
@@ -82,7 +83,7 @@ def named(
     if isinstance(given, Mapping):
         found = {str(name): get(each) for name, each in given.items()}
     else:
-        found = {each.name: each for each in map(get, given)}
+        found = {_key(each): get(each) for each in given}
     if len(found) != len(given) or not found:
         raise ValueError("metric needs one or more with different names; a dict can name them")
     return found

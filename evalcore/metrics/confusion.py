@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from evalcore import per_example
 from evalcore.arrays import as_float, as_integer, namespace, ratio
 from evalcore.backend import Array
 from evalcore.inputs import labels
 from evalcore.inputs.door import Door
+from evalcore.inputs.labels import Classes
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.means import Link
 from evalcore.metrics.metric import Metric
@@ -24,6 +27,13 @@ class Counts(NamedTuple):
     fn: Array
     tn: Array
 
+    @staticmethod
+    def of(actual: Array, predicted: Array) -> "Counts":
+        """For Boolean arrays, which entries have each outcome."""
+        return Counts(
+            actual & predicted, ~actual & predicted, actual & ~predicted, ~actual & ~predicted
+        )
+
 
 class Rate(NamedTuple):
     """`hits / (hits + misses)` of the named counts, perhaps through a link."""
@@ -36,6 +46,11 @@ class Rate(NamedTuple):
     def parts(self, counts: Counts) -> tuple[Array, Array]:
         hits = getattr(counts, self.hits)
         return hits, sum((getattr(counts, name) for name in self.misses), hits)
+
+    def __call__(self, counts: Counts) -> Array:
+        """The rate; NaN where nothing counts."""
+        rates = ratio(*self.parts(counts))
+        return rates if self.link is None else self.link.apply(rates)
 
 
 def _dice(jaccard: Array) -> Array:
@@ -69,7 +84,7 @@ def binary_outcomes(
         actual, predicted = labels.is_positive(door, column, truth=pair[0], prediction=pair[1])
     else:
         actual, predicted = pair
-    cells = actual & predicted, ~actual & predicted, actual & ~predicted, ~actual & ~predicted
+    cells = Counts.of(actual, predicted)
     hits, counted = rate.parts(Counts(*(xp.astype(cell, xp.int8) for cell in cells)))
     return hits == 1, counted == 1
 
@@ -161,6 +176,37 @@ class Confusion(Metric):
     def is_per_class(self) -> bool:
         return isinstance(self.of_counts, Averaged) and self.of_counts.average is None
 
+    def _sides(self) -> Classes:
+        """The classes on either side of a threshold: the negative one, then the positive one."""
+        positive = 1 if self.option("positive") is None else self.option("positive")
+        others = [label for label in self.option("classes") or () if label != positive]
+        if len(others) == 1:
+            return others[0], positive
+        return 0 if self.option("positive") is None else f"not {positive}", positive
+
+    def declared_labels(self) -> Classes | None:
+        """The classes in the order of their values, if the options settle that without data."""
+        classes: Classes = self.option("classes")
+        if self.needs == "labels" or self.layout in ("multilabel", "one_hot") or len(classes) > 2:
+            return classes
+        one_score = self.option("threshold") is not None
+        return self._sides() if one_score or self._sides() == classes else None
+
+    def output_labels(self, door: Door, truth: Array, models: list[Array]) -> Classes | None:
+        xp = door.xp
+        if not self.is_per_class:
+            return None
+        if self.needs == "scores" and models[0].ndim == 1:
+            return self._sides()
+        classes: Classes | None = self.option("classes")
+        if classes is not None or self.needs == "scores":
+            return classes or tuple(range(models[0].shape[1]))
+        named = {f"array {i}": x for i, x in enumerate([truth, *models])}
+        found = xp.concat(labels.comparable_labels(door, **named))
+        if xp.isdtype(found.dtype, "bool"):
+            return (False, True)
+        return tuple(np.unique(np.asarray(found)).tolist())
+
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
         xp, (truth, prediction) = namespace(*features), features
         wrong = truth != prediction
@@ -168,10 +214,15 @@ class Confusion(Metric):
         return sparse(3 * classes, hit_or_miss, (classes + prediction, wrong)), ()
 
     def formula(self, sums: Array, context: Context) -> Array:
-        return self.of_counts(_counts(sums))
+        return self.of_counts(self.counts(sums))
+
+    def counts(self, sums: Array) -> Counts:
+        xp = namespace(sums)
+        tp, fp, fn = xp.unstack(xp.reshape(sums, (3, -1, sums.shape[1])))
+        return Counts(tp, fp, fn, xp.maximum(_others(tp + fn) - fp, 0.0))
 
     def step(self, total: Array, context: Context) -> Array:
-        xp, counts = namespace(total), _counts(total[:, None])
+        xp, counts = namespace(total), self.counts(total[:, None])
         support = counts.tp + counts.fn
         if self.of_counts in (mcc, kappa):  # they rest on the rows outside the largest class
             return ratio(0.25, _total(support) - xp.max(support))
@@ -183,12 +234,11 @@ class Confusion(Metric):
             return ratio(1.0, trials)
         if averaged.average != "macro":
             return 1 / _total(support)
-        occurs = (trials > 0) & (support + counts.fp > 0)
-        steps = ratio(as_float(occurs), xp.maximum(trials, 1.0)) / _total(as_float(occurs))
-        return _total(steps**2) / _total(steps)  # near the rarest class's, if it stands out
+        return macro_step(trials, (trials > 0) & (support + counts.fp > 0))
 
 
-def _counts(sums: Array) -> Counts:
-    xp = namespace(sums)
-    tp, fp, fn = xp.unstack(xp.reshape(sums, (3, -1, sums.shape[1])))
-    return Counts(tp, fp, fn, xp.maximum(_others(tp + fn) - fp, 0.0))
+def macro_step(trials: Array, occurs: Array) -> Array:
+    """What one more error costs a macro average: near the rarest class's, if that stands out."""
+    steps = ratio(as_float(occurs), namespace(trials).maximum(trials, 1.0))
+    steps = steps / _total(as_float(occurs))
+    return _total(steps**2) / _total(steps)

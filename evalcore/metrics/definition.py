@@ -1,15 +1,16 @@
 """What each kind of metric has to define."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from math import inf
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from evalcore.arrays import epsilon, namespace, ratio
 from evalcore.backend import Array, Shape
-from evalcore.inputs.door import Door, check_shapes
-from evalcore.inputs.labels import refuse_one_hot
+from evalcore.inputs.door import Door
+from evalcore.inputs.labels import Classes, Label
+from evalcore.inputs.layouts import Layout, check_shapes_for
 from evalcore.metrics.table import Dense, Shifted, Table
 
 Features: TypeAlias = tuple[Array, ...]
@@ -29,11 +30,18 @@ class Definition(ABC):
     needs: Needs = "values"
     arguments: tuple[str, ...] | None = ("truth", "prediction")
     """The arrays that it takes, the last being the model's. None: any that have equal length."""
+    layout: Layout = None
+    ignore_index: Label | None = None
+    pools_labels: bool = False
+    """Whether each label of a multilabel row is an entry, as a token is."""
+    takes_soft_labels: bool = False
+    labels: tuple[Hashable, ...] | None = None
+    """The names of its values, if it has one for each class, label or output."""
 
     smooth: ClassVar[bool] = True
     """Whether `formula` has a gradient that describes how it varies."""
     shifts: ClassVar[bool] = False
-    """Whether its context is one number, which is taken off the values before summing."""
+    """Whether its context is what is taken off the values before summing."""
     has_gradient: ClassVar[bool] = False
     """Whether `gradient` is in closed form, and so cheap for a table of any width."""
     tallies: ClassVar[bool] = False
@@ -41,7 +49,34 @@ class Definition(ABC):
     takes_rows: ClassVar[bool] = False
     """Whether it prefers the resampled rows themselves to weights; see `of_rows`."""
 
-    def entry_shape(self, door: Door, arrays: dict[str, Array]) -> Shape:
+    def option(self, name: str) -> Any:
+        """An option that it was constructed with, or None."""
+        return dict(getattr(self, "options", ())).get(name, getattr(self, name, None))
+
+    def with_option(self, name: str, value: Any) -> Self:
+        """With an option changed, if it has that option."""
+        if name in ("layout", "average") and value != self.option(name):
+            raise TypeError(f"{name} decides a metric's kind; see ec.metrics.constructor_of")
+        options = dict(getattr(self, "options", ()))
+        changes: dict[str, Any] = {name: value} if hasattr(self, name) else {}
+        if name in options:
+            changes["options"] = tuple((options | {name: value}).items())
+        return replace(self, **changes)
+
+    @property
+    def takes_present(self) -> bool:
+        """Whether an entry is a row of labels or outputs; `encode` then gets which are present."""
+        return self.layout in ("multilabel", "outputs") and not self.pools_labels
+
+    @property
+    def checks_labels(self) -> bool:
+        """Whether its first array holds class labels, which may be padded or miscoded."""
+        return self.needs != "values"
+
+    def check_pairing(self, shared: int, tuples: bool) -> None:  # noqa: B027
+        """Refuse two models' arrays after so many `shared` ones, if that could be a mistake."""
+
+    def entry_shape(self, arrays: dict[str, Array]) -> Shape:
         """Check the arrays' shapes, and return the leading axes, which index entries."""
         first, *others = arrays.values()
         if self.arguments is None:
@@ -49,10 +84,13 @@ class Definition(ABC):
                 shapes = ", ".join(f"{name} {x.shape}" for name, x in arrays.items())
                 raise ValueError(f"all arrays must have the same number of rows, got {shapes}")
             return (first.shape[0],)
-        check_shapes(arrays, class_axis=self.needs in ("scores", "probabilities"))
-        if self.needs in ("scores", "probabilities"):
-            refuse_one_hot(door, first, others[0])
-        return tuple(first.shape)
+        check_shapes_for(self.layout, arrays, self.needs in ("scores", "probabilities"))
+        has_columns = self.layout == "one_hot" or self.takes_present
+        return tuple(first.shape[:-1] if has_columns else first.shape)
+
+    def output_labels(self, door: Door, truth: Array, models: list[Array]) -> Classes | None:
+        """If it has a value for each class, label or output, what the data calls them."""
+        return None
 
     def range_for(self, prediction: Array) -> tuple[float, float]:
         """`bounds`, for predictions of this shape."""
@@ -103,6 +141,11 @@ class Definition(ABC):
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
         """The derivatives of `formula`, of shape (columns, ..., batch)."""
         return central_differences(lambda moved: self.formula(moved, context), sums, spread)
+
+    def unit_slopes(self, table: Table, total: Array, context: Context, spread: Array) -> Array:
+        """The derivatives of `formula` by each unit's weight, of shape (outputs, units)."""
+        gradient = self.gradient(total[:, None], context, spread)
+        return table.project(namespace(total).reshape(gradient, (table.width, -1)).T)
 
 
 def central_differences(formula: Callable[[Array], Array], sums: Array, spread: Array) -> Array:

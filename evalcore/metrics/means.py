@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import inf, nan
+from math import inf, nan, prod
 from typing import Any, ClassVar, NamedTuple
 
 from evalcore import per_example
 from evalcore.arrays import as_float, clip, epsilon, is_text, namespace, ratio, typical
-from evalcore.backend import Array
+from evalcore.backend import Array, Shape
 from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
@@ -44,10 +44,6 @@ def log_likelihoods(door: Door, values: Array) -> Array:
     return values
 
 
-def incorrect(door: Door, truth: Array, prediction: Array, **options: Any) -> Array:
-    return ~per_example.correct(door, truth, prediction, **options)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Mean(Metric):
     """The mean of `score`, which gives each entry's value and perhaps whether it counts."""
@@ -79,6 +75,10 @@ class Mean(Metric):
 
     def unlinked(self) -> "Mean":
         return self if self.link is None else replace(self, link=None, bounds=self.link.domain)
+
+    def entry_shape(self, arrays: dict[str, Array]) -> Shape:
+        shape = super().entry_shape(arrays)
+        return _unambiguous(self, shape) if self.link is ROOT else shape
 
     def range_for(self, prediction: Array) -> tuple[float, float]:
         binary = prediction.ndim == 1 or prediction.shape[1] == 2
@@ -139,6 +139,17 @@ class Mean(Metric):
         return context if self.link is None else 0.0
 
 
+def _unambiguous(metric: Metric, shape: Shape) -> Shape:
+    """For a regression metric whose value on pooled targets is not the mean of each output's."""
+    if metric.layout is None and prod(shape[1:]) > 1:
+        raise ValueError(
+            f"truth has shape {shape}, which could be several outputs or tokens. For the mean of "
+            f'each output\'s {metric.name}, use ec.metrics.{metric.name}(layout="outputs"); to '
+            'pool all entries, layout="tokens"'
+        )
+    return shape
+
+
 def is_binary(values: Array) -> Array:
     values = as_float(values)
     return namespace(values).all((values == 0) | (values == 1))
@@ -147,6 +158,9 @@ def is_binary(values: Array) -> Array:
 @dataclass(frozen=True, kw_only=True)
 class RSquared(Metric):
     shifts: ClassVar[bool] = True
+
+    def entry_shape(self, arrays: dict[str, Array]) -> Shape:
+        return _unambiguous(self, super().entry_shape(arrays))
 
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]
@@ -168,6 +182,12 @@ class RSquared(Metric):
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp = namespace(sums)
-        n, first, second, errors = xp.unstack(sums)
-        spread = second - first * ratio(first, n)
+        _, _, second, errors = xp.unstack(sums)
+        spread = sum_of_squares(sums)
         return xp.where(spread > 16 * epsilon(sums) * second, 1 - ratio(errors, spread), nan)
+
+
+def sum_of_squares(sums: Array) -> Array:
+    """Of the truth about its mean, from the sums of R²'s table."""
+    n, first, second, _ = namespace(sums).unstack(sums)
+    return second - first * ratio(first, n)

@@ -1,13 +1,14 @@
 """The public face of a metric."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from evalcore.backend import Array
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
+from evalcore.metrics.arguments import flattened, own_arrays, split_models
 from evalcore.metrics.definition import Definition
-from evalcore.metrics.rows import Rows, encode, split_models
+from evalcore.metrics.rows import Rows, encode
 from evalcore.metrics.sample import MOST_CELLS, Sample, tabulate
 
 
@@ -34,27 +35,18 @@ class Metric(Definition):
         """Whether its value on many rows is the mean of its values on each."""
         return False
 
-    def option(self, name: str) -> Any:
-        """An option that it was constructed with, or None."""
-        return dict(getattr(self, "options", ())).get(name, getattr(self, name, None))
-
-    def with_option(self, name: str, value: Any) -> "Metric":
-        """With an option changed, if it has that option."""
-        options = dict(getattr(self, "options", ()))
-        changes: dict[str, Any] = {name: value} if hasattr(self, name) else {}
-        if name in options:
-            changes["options"] = tuple((options | {name: value}).items())
-        return replace(self, **changes)
-
     def door(
         self, data: tuple[Any, ...], others: tuple[Any, ...], backend: str | None = None
     ) -> Door:
         # A user's function may work on one backend's arrays only.
-        return Door(*data, others=others, backend=backend, on_engine=self.takes_rows)
+        return Door(*flattened(data), others=others, backend=backend, on_engine=self.takes_rows)
 
     def rows(self, door: Door, data: tuple[Any, ...], keywords: Keywords, models: int = 1) -> Rows:
         """Encode `data`, whose last array is a model's, or whose last two are A's and B's."""
         shared = split_models(self, data, models)
+        if models == 2:
+            tuples = all(own_arrays(self, x, len(shared)) is x for x in data[-2:])
+            self.check_pairing(len(shared), tuples)
         names = [""] if models == 1 else ["A", "B"]
         return encode(self, door, shared, dict(zip(names, data[-models:], strict=True)), keywords)
 

@@ -1,7 +1,7 @@
 """Metrics of order. Entries are sorted once into levels; a formula is then a cumulative sum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 from evalcore.arrays import (
@@ -17,8 +17,11 @@ from evalcore.backend import Array, backend_of
 from evalcore.inputs import labels
 from evalcore.inputs.door import Door
 from evalcore.inputs.labels import Classes, Label
+from evalcore.metrics.class_scores import class_scores
+from evalcore.metrics.confusion import Average
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
+from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Sparse, Table
 
 STRIDE = 16
@@ -73,6 +76,8 @@ class Ranking(Metric):
 
     positive: Label | None = None
     classes: Classes | None = None
+    average: Average = "macro"
+    from_logits: bool | None = None
 
     has_gradient: ClassVar[bool] = True
     tallies: ClassVar[bool] = True
@@ -82,10 +87,15 @@ class Ranking(Metric):
     def encode(
         self, door: Door, shared: list[Array], models: list[Array]
     ) -> tuple[list[Features], int]:
+        """The truth is each row's class; or for each label 1, 0, or −1 where it is absent."""
         xp = door.xp
         scores = [door.numbers(model, "prediction", infinite=True) for model in models]
         if len({x.shape for x in scores}) > 1:
             raise ValueError(f"the models' scores differ in shape: {[x.shape for x in scores]}")
+        if self.layout == "multilabel":
+            (actual,) = labels.is_positive(door, self.positive, truth=shared[0])
+            truth = xp.where(shared[1], as_integer(actual), -1)
+            return [(truth, x) for x in scores], 0
         if scores[0].ndim == 1:
             truth = as_integer(labels.is_positive(door, self.positive, truth=shared[0])[0])
         else:
@@ -93,7 +103,9 @@ class Ranking(Metric):
         door.require_overall(
             xp.any(truth != truth[0]), f"{self.name} needs two classes in truth, got one"
         )
-        if scores[0].ndim == 2 and (scores[0].shape[1] == 2 or self.positive is not None):
+        if scores[0].ndim == 2:
+            scores = [class_scores(door, x, self.from_logits) for x in scores]
+        if scores[0].ndim == 2 and self.ranks_one_class(scores[0].shape[1]):
             names = self.classes or tuple(range(scores[0].shape[1]))
             if self.positive is not None and self.positive not in names:
                 raise ValueError(f"positive={self.positive!r} is not one of the classes")
@@ -102,6 +114,37 @@ class Ranking(Metric):
             scores = [x[:, column] for x in scores]
         return [(truth, x) for x in scores], 2 if scores[0].ndim == 1 else scores[0].shape[1]
 
+    def ranks_one_class(self, columns: int) -> bool:
+        """Whether so many columns of scores come down to the positive class's."""
+        if self.layout == "multilabel":
+            return False
+        return self.positive is not None or columns < (2 if self.is_per_class else 3)
+
+    @property
+    def is_per_class(self) -> bool:
+        return self.average is None
+
+    def output_labels(self, door: Door, truth: Array, models: list[Array]) -> Classes | None:
+        columns = 1 if models[0].ndim == 1 else models[0].shape[1]
+        if not self.is_per_class or self.ranks_one_class(columns):
+            return None
+        return self.classes or tuple(range(columns))
+
+    def require_defined(self, door: Door, sample: Sample) -> None:
+        super().require_defined(door, sample)
+        if self.layout != "multilabel" or self.average not in ("macro", "weighted"):
+            return
+        # scikit-learn counts such a label as NaN or as 0, where others leave it out.
+        xp = door.xp
+        negatives, positives, tied = self._levels(sample.totals[0][:, None], sample.contexts[0])
+        counted = _sum(positives if self.average == "weighted" else negatives + positives) > 0
+        undefined = xp.isnan(self.per_class(negatives, positives, tied)[:, 0]) & counted[:, 0, 0]
+        door.require(
+            ~xp.any(undefined),
+            f"{self.name} is undefined for a label that no row has, or that all have. Drop its "
+            'column, or use average="micro"; average=None shows which it is',
+        )
+
     def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
         """For each distinct score but the first, whether a new level starts with it."""
         raise NotImplementedError
@@ -109,27 +152,37 @@ class Ranking(Metric):
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
         xp, (truth, scores) = namespace(*features), features
         n = truth.shape[0]
-        wanted = xp.asarray([1]) if scores.ndim == 1 else xp.arange(classes)
-        scores = xp.reshape(scores, (n, -1)).T
+        if truth.ndim == 1 and scores.ndim == 2:
+            truth = as_integer(truth[:, None] == xp.arange(classes))
+        truth, scores = (self._by_ranking(x) for x in (truth, scores))
         order = xp.argsort(-scores if self.descending else scores, axis=1, stable=False)
         ordered = xp.take_along_axis(scores, order, axis=1)
         entries = xp.reshape(order, (-1,))
-        positive = as_integer(xp.reshape(xp.take(truth, entries), order.shape) == wanted[:, None])
+        entries = entries if order.shape[1] == n else entries % n
+        truth = xp.take_along_axis(truth, order, axis=1)
+        positive = xp.maximum(truth, 0)
 
         distinct = running_count(ordered[:, 1:] != ordered[:, :-1])
-        has = [_sum_rows_by(x, distinct, n) > 0 for x in (1 - positive, positive)]
+        has = [_sum_rows_by(x, distinct, order.shape[1]) > 0 for x in (1 - positive, positive)]
         level_of_score = running_count(self.starts_level(*has))
         level = xp.take_along_axis(level_of_score, distinct, axis=1)
         room = room_for(level, self.most_levels_per_entry)
         tied = _sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
         column = (positive * order.shape[0] + xp.arange(order.shape[0])[:, None]) * room + level
         width = 2 * order.shape[0] * room
-        return Sparse(xp.ones(entries.shape), xp.reshape(column, (-1,)), entries, width, n), tied
+        present = xp.reshape(as_float(truth >= 0), (-1,))
+        return Sparse(present, xp.reshape(column, (-1,)), entries, width, n), tied
+
+    def _by_ranking(self, x: Array) -> Array:
+        """From a column for each class, a row for each ranking. A micro average has just one."""
+        xp = namespace(x)
+        rows = xp.reshape(x, (x.shape[0], -1)).T
+        return xp.reshape(rows, (1, -1)) if self.average == "micro" else rows
 
     def poolable(self, features: Features) -> Features:
         xp, (truth, scores) = namespace(*features), features
-        columns = xp.unstack(xp.reshape(scores, (scores.shape[0], -1)), axis=1)
-        return truth, xp.reshape(xp.stack([midranks(x) for x in columns], axis=1), scores.shape)
+        ranks = xp.stack([midranks(x) for x in xp.unstack(self._by_ranking(scores))])
+        return truth, xp.reshape(xp.reshape(ranks, (-1, scores.shape[0])).T, scores.shape)
 
     def credit(self, level: Level) -> Array:
         """What a level adds to the value, before `best` scales it."""
@@ -154,27 +207,60 @@ class Ranking(Metric):
         return both[0, ...], both[1, ...], tied[:, :, None]
 
     def formula(self, sums: Array, context: Context) -> Array:
-        return mean_over_classes(self.per_class(*self._levels(sums, context)))
+        negatives, positives, tied = self._levels(sums, context)
+        values = self.per_class(negatives, positives, tied)
+        return self.averaged(values, lambda: _sum(positives)[:, 0, :])
+
+    def averaged(self, values: Array, positives: Callable[[], Array]) -> Array:
+        """The metric, from each class's `values` and weight of `positives`."""
+        xp = namespace(values)
+        if values.shape[0] == 1 and self.labels is None:
+            return values[0, ...]
+        if self.average is None:
+            return values
+        known = xp.where(xp.isnan(values), 0.0, values)
+        if self.average == "weighted":
+            sizes = xp.where(xp.isnan(values), 0.0, positives())
+        else:
+            sizes = as_float(~xp.isnan(values))
+        return ratio(xp.sum(sizes * known, axis=0), xp.sum(sizes, axis=0))
 
     def step(self, total: Array, context: Context) -> Array:
         xp = namespace(total)
         negatives, positives, _ = self._levels(total[:, None], context)
         rarer = xp.minimum(_sum(negatives), _sum(positives))
-        return xp.max(ratio(1.0, rarer, 0.0)) / xp.maximum(xp.sum(as_float(rarer > 0)), 1.0)
+        if self.average is None:
+            return ratio(1.0, rarer)
+        sizes = as_float(rarer > 0) * (_sum(positives) if self.average == "weighted" else 1.0)
+        return xp.max(ratio(sizes, rarer, 0.0)) / xp.maximum(xp.sum(sizes), 1.0)
 
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
+        """With a value for each class, each column's derivative is that of its own class."""
         xp = namespace(sums)
-        slopes = namespace(sums).stack(self.slopes(*self._levels(sums, context)))
-        occurs = ~xp.isnan(slopes[1, :, 0, :])
-        slopes = xp.where(occurs[:, None, :], slopes, 0.0)
-        return xp.reshape(ratio(slopes, xp.sum(as_float(occurs), axis=0)), sums.shape)
+        negatives, positives, tied = self._levels(sums, context)
+        slopes = xp.stack(self.slopes(negatives, positives, tied))
+        occurs = ~xp.isnan(slopes[1, :, :1, :])
+        slopes = xp.where(occurs, slopes, 0.0)
+        if self.average == "weighted":  # a positive also adds to its class's weight
+            values = self.per_class(negatives, positives, tied)[:, None, :]
+            sizes = xp.where(occurs, _sum(positives), 0.0)
+            excess = xp.where(occurs, values - self.formula(sums, context), 0.0)
+            slopes = slopes * sizes + xp.stack([xp.zeros_like(excess), excess])
+            slopes = ratio(slopes, xp.sum(sizes, axis=0))
+        elif self.average is not None:
+            slopes = ratio(slopes, xp.sum(as_float(occurs), axis=0))
+        return xp.reshape(slopes, sums.shape)
 
-
-def mean_over_classes(values: Array) -> Array:
-    """Along the first axis, leaving out the absent ones."""
-    xp = namespace(values)
-    occurs = ~xp.isnan(values)
-    return ratio(xp.sum(xp.where(occurs, values, 0.0), axis=0), xp.sum(as_float(occurs), axis=0))
+    def unit_slopes(self, table: Table, total: Array, context: Context, spread: Array) -> Array:
+        if self.average is not None:
+            return super().unit_slopes(table, total, context, spread)
+        # A column moves one class's value alone, so the whole Jacobian is never built.
+        assert isinstance(table, Sparse)
+        classes, room = context.shape
+        places = table.column // room % classes * table.units + table.unit
+        apart = replace(table, unit=places, units=classes * table.units)
+        slopes = apart.project(self.gradient(total[:, None], context, spread)[:, 0])
+        return namespace(total).reshape(slopes, (classes, table.units))
 
 
 def _sum(x: Array) -> Array:
@@ -209,7 +295,7 @@ class RocAuc(Ranking):
     most_levels_per_entry: ClassVar[float] = 2 / 3  # a tied pair and a lone entry, in turns
 
     def natural_strata(self, features: Features) -> Array | None:
-        return features[0]
+        return features[0] if features[0].ndim == 1 else None
 
     def starts_level(self, has_negative: Array, has_positive: Array) -> Array:
         tied = has_negative & has_positive

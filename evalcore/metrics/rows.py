@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 
 from evalcore.arrays import as_float, as_integer, is_text, rounded_up
 from evalcore.backend import Array, backend_of
+from evalcore.inputs.alignment import check_alignment
+from evalcore.inputs.codings import Facts
 from evalcore.inputs.design import Design, Keywords, arrange
 from evalcore.inputs.door import Door
+from evalcore.metrics import reading
+from evalcore.metrics.arguments import by_name
 from evalcore.metrics.definition import Definition, Features
+from evalcore.metrics.reading import Reading
 from evalcore.numbering import factorize, tally
 
 
@@ -18,6 +23,8 @@ class Rows(NamedTuple):
     models: list[Features]
     classes: int
     design: Design
+    facts: Facts = Facts()
+    """What the labels show of a second reading, which a stream judges after its last batch."""
 
     def per_unit_values(self, model: int) -> Array:
         """For a mean, each unit's weighted sum of the values that count."""
@@ -35,17 +42,63 @@ def encode(
     keywords: Keywords,
 ) -> Rows:
     """Check the arrays that all models share and those of each one, which `models` names."""
-    names = metric.arguments or [f"array {i + 1}" for i in range(len(shared) + 1)]
-    given = dict(zip(names[:-1], shared, strict=True))
-    given |= {f"{names[-1]} {name}".strip(): value for name, value in models.items()}
+    common, each = by_name(metric, shared, models)
+    given = common | {name: value for own in each for name, value in own.items()}
+    check_alignment(given | keywords._asdict())
     arrays = {name: door.array(value, name) for name, value in given.items()}
     for name, x in arrays.items():
         if x.ndim == 0:
             raise ValueError(f"{name} must have one row for each example, got a single number")
-    data, design = arrange(door, list(arrays.values()), metric.entry_shape(door, arrays), keywords)
-    features, classes = metric.encode(door, data[: len(shared)], data[len(shared) :])
-    metric = replace(metric, bounds=metric.range_for(data[-1]))
-    return stratified(Rows(metric, features, classes, design))
+    if "truth" not in (metric.arguments or ()):
+        return _without_truth(metric, door, arrays, len(common), len(each), keywords)
+    if len(each[0]) > 1:  # each model came with the truth
+        arrays = _with_one_truth(door, arrays, [next(iter(own)) for own in each])
+    shape = metric.entry_shape(arrays)
+    names = reading.named_columns(metric, given)
+    data, mask = reading.without_absent(door, metric, [*arrays.values()], shape, keywords.mask)
+    data, design = arrange(door, data, shape, keywords._replace(mask=mask))
+    read = reading.read(door, Reading(metric, data[: -len(each)], data[-len(each) :]), names)
+    facts = reading.survey(door, read, shape)
+    features, classes = read.metric.encode(door, read.shared, read.models)
+    labels = read.metric.output_labels(door, data[0], read.models)
+    if labels and metric.layout in ("multilabel", "one_hot", "outputs"):
+        labels = names or labels
+    metric = replace(metric, bounds=metric.range_for(data[-1]), labels=labels)
+    return stratified(Rows(metric, features, classes, design, facts))
+
+
+def _without_truth(
+    metric: Definition,
+    door: Door,
+    arrays: dict[str, Array],
+    shared: int,
+    models: int,
+    keywords: Keywords,
+) -> Rows:
+    """For a metric that takes its arrays as they are, of which each model may have several."""
+    data, design = arrange(door, [*arrays.values()], metric.entry_shape(arrays), keywords)
+    own = (len(data) - shared) // models
+    if own == 1:
+        return Rows(metric, *metric.encode(door, data[:shared], data[shared:]), design)
+    each = [data[start : start + own] for start in range(shared, len(data), own)]
+    shapes = list(dict.fromkeys(tuple(x.shape for x in model) for model in each))
+    if len(shapes) > 1:
+        raise ValueError(f"the models' arrays differ in shape: {shapes}")
+    encoded = [metric.encode(door, data[:shared] + model[:-1], model[-1:]) for model in each]
+    return Rows(metric, [features[0] for features, _ in encoded], encoded[0][1], design)
+
+
+def _with_one_truth(door: Door, arrays: dict[str, Array], truths: list[str]) -> dict[str, Array]:
+    xp = door.xp
+    truth = arrays[truths[0]]
+    for name in truths[1:]:
+        other = arrays[name]
+        rule = f"{name} differs from {truths[0]}; for different rows, use compare_independent"
+        if other.shape != truth.shape or is_text(other) != is_text(truth):
+            raise ValueError(rule)
+        if other is not truth:  # a masked entry may be NaN in both
+            door.require(xp.all((other == truth) | ((other != other) & (truth != truth))), rule)
+    return {"truth": truth} | {name: x for name, x in arrays.items() if name not in truths}
 
 
 def stratified(rows: Rows) -> Rows:
@@ -54,16 +107,6 @@ def stratified(rows: Rows) -> Rows:
     if strata is None or design.strata is not None or design.unit is not None:
         return rows
     return rows._replace(design=replace(design, strata=strata, strata_count=rows.classes))
-
-
-def split_models(metric: Definition, data: Sequence[Any], count: int) -> Sequence[Any]:
-    """The arrays before the last `count`, once their number is right for `metric`."""
-    shared = len(data) - count
-    if shared < 0 or (metric.arguments and shared != len(metric.arguments) - 1):
-        *first, last = metric.arguments or ("...", "values")
-        own = [last] if count == 1 else [f"{last} A", f"{last} B"]
-        raise TypeError(f"{metric.name} takes ({', '.join(first + own)}); got {len(data)} arrays")
-    return data[:shared]
 
 
 def collapse(rows: Rows, most: int) -> Rows:

@@ -1,19 +1,28 @@
 """Constructors of the metrics that judge numbers: values, scores and probabilities.
 
 Scores and probabilities are one number for each row, for the `positive` class, or a row with a
-column for each of the `classes`, which are 0, 1, ... unless declared.
+column for each of the `classes`, which are 0, 1, ... unless declared. `layout` says what a
+matrix of truths is, and `ignore_index` is a true label, such as -100, whose entries do not count.
 """
 
 from collections.abc import Callable, Iterable
 from math import inf
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from evalcore import per_example
 from evalcore.backend import Array
 from evalcore.inputs.labels import Label, declare_classes
-from evalcore.inputs.options import MAX_COUNT, check_count, checked_bounds
+from evalcore.inputs.layouts import OF_CLASSES, Layout, check_layout
+from evalcore.inputs.options import (
+    MAX_COUNT,
+    check_choice,
+    check_count,
+    check_flags,
+    checked_bounds,
+)
 from evalcore.metrics.calibration import Calibration
-from evalcore.metrics.means import EXP, ROOT, Link, Mean, RSquared, log_likelihoods
+from evalcore.metrics.classification import LabelAverage
+from evalcore.metrics.means import EXP, Mean, log_likelihoods
 from evalcore.metrics.median import Median
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.ranking import AveragePrecision, Ranking, RocAuc
@@ -29,32 +38,6 @@ def mean(*, bounds: tuple[float, float] = (-inf, inf)) -> Metric:
 def median() -> Metric:
     """The median of one array."""
     return Median(name="median", arguments=("values",))
-
-
-def _error(name: str, score: Callable[..., Array], link: Link | None = None) -> Metric:
-    return Mean(name=name, bounds=(0.0, inf), higher_is_better=False, score=score, link=link)
-
-
-def mse() -> Metric:
-    """The mean squared error."""
-    return _error("mse", per_example.squared)
-
-
-def rmse() -> Metric:
-    """The root of the mean squared error."""
-    return _error("rmse", per_example.squared, ROOT)
-
-
-def mae() -> Metric:
-    """The mean absolute error."""
-    return _error("mae", per_example.absolute)
-
-
-def r2() -> Metric:
-    """The share of the truth's variance that the predictions explain."""
-    return RSquared(
-        name="r2", bounds=(-inf, 1.0), higher_is_better=True, undefined_when="truth is constant"
-    )
 
 
 def perplexity() -> Metric:
@@ -85,7 +68,20 @@ def pass_at_k(k: int = 1) -> Metric:
     )
 
 
-def top_k_accuracy(k: int = 5, *, classes: Declared = None) -> Metric:
+def _of_classes(
+    layout: Layout, ignore_index: Label | None, offered: tuple[Layout, ...] = OF_CLASSES
+) -> dict[str, Any]:
+    check_layout(layout, ignore_index, offered)
+    return {"layout": layout, "ignore_index": ignore_index}
+
+
+def top_k_accuracy(
+    k: int = 5,
+    *,
+    classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
+) -> Metric:
     """The share of rows whose true class is among the `k` highest scores."""
     check_count(k, "k", most=MAX_COUNT)
     return Mean(
@@ -95,6 +91,7 @@ def top_k_accuracy(k: int = 5, *, classes: Declared = None) -> Metric:
         needs="scores",
         score=per_example.in_top_k,
         options=(("k", k), ("classes", declare_classes(classes))),
+        **_of_classes(layout, ignore_index, (None, "tokens", "one_hot")),
     )
 
 
@@ -104,7 +101,9 @@ def _proper_score(
     from_logits: bool,
     positive: Label | None,
     classes: Declared,
+    fields: dict[str, Any],
 ) -> Metric:
+    check_flags(from_logits=from_logits)
     options = {
         "from_logits": from_logits,
         "positive": positive,
@@ -117,21 +116,40 @@ def _proper_score(
         needs="scores" if from_logits else "probabilities",
         score=score,
         options=tuple(options.items()),
+        pools_labels=True,
+        takes_soft_labels=True,
+        **fields,
     )
 
 
 def log_loss(
-    *, from_logits: bool = False, positive: Label | None = None, classes: Declared = None
+    *,
+    from_logits: bool = False,
+    positive: Label | None = None,
+    classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
 ) -> Metric:
-    """The mean of `losses.log_loss`. A probability of 0 for a true class is an error."""
-    return _proper_score(per_example.log_loss, inf, from_logits, positive, classes)
+    """The mean of `losses.log_loss`. A probability of 0 for a true class is an error.
+
+    With `layout="one_hot"` the labels may be soft. With "multilabel" it is the mean of each
+    label's binary log loss.
+    """
+    fields = _of_classes(layout, ignore_index)
+    return _proper_score(per_example.log_loss, inf, from_logits, positive, classes, fields)
 
 
 def brier(
-    *, from_logits: bool = False, positive: Label | None = None, classes: Declared = None
+    *,
+    from_logits: bool = False,
+    positive: Label | None = None,
+    classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
 ) -> Metric:
-    """The mean of `losses.brier`."""
-    return _proper_score(per_example.brier, 2.0, from_logits, positive, classes)
+    """The mean of `losses.brier`. Its layouts are those of `log_loss`."""
+    fields = _of_classes(layout, ignore_index)
+    return _proper_score(per_example.brier, 2.0, from_logits, positive, classes, fields)
 
 
 def ece(
@@ -140,13 +158,16 @@ def ece(
     from_logits: bool = False,
     positive: Label | None = None,
     classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
 ) -> Metric:
     """Expected calibration error over equal bins that hold their upper edge.
 
     For a row of probabilities it judges the largest. For one probability, it judges that of
-    the positive class, so `(correct, confidence)` works too.
+    the positive class, so `(correct, confidence)` works too. Multilabel rows are pooled.
     """
     check_count(bins, "bins", most=MAX_COUNT)
+    check_flags(from_logits=from_logits)
     return Calibration(
         name="ece",
         bounds=(0.0, 1.0),
@@ -156,26 +177,77 @@ def ece(
         from_logits=from_logits,
         positive=positive,
         classes=declare_classes(classes),
+        pools_labels=True,
+        **_of_classes(layout, ignore_index),
     )
 
 
-def _ranking(kind: type[Ranking], name: str, positive: Label | None, classes: Declared) -> Metric:
+def _ranking(
+    kind: type[Ranking], name: str, average: LabelAverage, classes: Declared, **fields: Any
+) -> Metric:
+    check_choice(average, "average", ("macro", "micro", "weighted", None))
+    check_layout(fields["layout"], fields["ignore_index"], OF_CLASSES)
+    if fields["from_logits"] is not None:
+        check_flags(from_logits=fields["from_logits"])
     return kind(
-        name=name,
+        name=name if average in ("macro", None) else f"{average}_{name}",
         bounds=(0.0, 1.0),
         higher_is_better=True,
         needs="scores",
         undefined_when="it needs positive and negative rows of some weight",
-        positive=positive,
+        average=average,
         classes=declare_classes(classes),
+        **fields,
     )
 
 
-def roc_auc(*, positive: Label | None = None, classes: Declared = None) -> Metric:
-    """The area under the ROC curve; for many classes, the mean of each against the rest."""
-    return _ranking(RocAuc, "roc_auc", positive, classes)
+def roc_auc(
+    *,
+    average: LabelAverage = "macro",
+    from_logits: bool | None = None,
+    positive: Label | None = None,
+    classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
+) -> Metric:
+    """The area under the ROC curve; for many classes or labels, of each against the rest.
+
+    Args:
+        average: For many classes or labels: "macro", "weighted" (by their numbers of positives),
+            "micro" (one ranking of all scores), or None for a value for each.
+        from_logits: True takes the softmax of a row of class scores, and False ranks each column
+            as it is. By default probabilities and their logarithms are ranked as they are, two
+            other columns are logits, and more are refused.
+    """
+    return _ranking(
+        RocAuc,
+        "roc_auc",
+        average,
+        classes,
+        from_logits=from_logits,
+        positive=positive,
+        layout=layout,
+        ignore_index=ignore_index,
+    )
 
 
-def average_precision(*, positive: Label | None = None, classes: Declared = None) -> Metric:
-    """The mean precision at each positive; for many classes, the mean of each against the rest."""
-    return _ranking(AveragePrecision, "average_precision", positive, classes)
+def average_precision(
+    *,
+    average: LabelAverage = "macro",
+    from_logits: bool | None = None,
+    positive: Label | None = None,
+    classes: Declared = None,
+    layout: Layout = None,
+    ignore_index: Label | None = None,
+) -> Metric:
+    """The mean precision at each positive. Its options are those of `roc_auc`."""
+    return _ranking(
+        AveragePrecision,
+        "average_precision",
+        average,
+        classes,
+        from_logits=from_logits,
+        positive=positive,
+        layout=layout,
+        ignore_index=ignore_index,
+    )

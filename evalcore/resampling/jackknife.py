@@ -1,7 +1,6 @@
 """How much each unit moves a metric, from the table's total less that unit's row."""
 
 from dataclasses import replace
-from math import prod
 from typing import Literal
 
 from evalcore.arrays import (
@@ -152,8 +151,7 @@ def _linearized(sample: Sample) -> Array:
         map(built, sample.tables), sample.totals, sample.contexts, strict=True
     ):
         spread = None if metric.has_gradient else table.spread(design.counts)
-        gradient = metric.gradient(total[:, None], context, spread)
-        slopes.append(table.project(xp.reshape(gradient, (table.width, prod(sample.shape))).T))
+        slopes.append(metric.unit_slopes(table, total, context, spread))
     if design.uniform and design.strata is None:
         growth = ratio(as_float(design.n), as_float(design.n) - 1, 0.0)
     else:

@@ -16,7 +16,7 @@ from evalcore.arrays import (
     split_evenly,
 )
 from evalcore.backend import Array, Key, backend_of
-from evalcore.metrics.ranking import Level, Ranking, mean_over_classes
+from evalcore.metrics.ranking import Level, Ranking
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Sparse
 from evalcore.resampling.request import Request, joined_blocks
@@ -64,9 +64,11 @@ def by_sweeping(sample: Sample, request: Request, tape: Tape) -> Array:
             own = Entries(*(x[index, ...] for x in entries))
             return _value(metric, own._replace(position=own.position * count), tapes, lanes)
 
-        values = backend.map(ranking, rankings, 16 * segments * lanes)
-        by_class = xp.reshape(values, (len(sample.tables), -1, lanes))
-        return sample.combine(mean_over_classes(xp.moveaxis(by_class, 1, 0)))
+        found = backend.map(ranking, rankings, 16 * segments * lanes)
+        by_class = xp.reshape(found, (len(sample.tables), -1, 2, lanes))
+        values, positives = xp.unstack(xp.permute_dims(by_class, (2, 1, 0, 3)))
+        outputs = xp.moveaxis(metric.averaged(values, lambda: positives), -2, 0)
+        return sample.combine(xp.reshape(outputs, (-1, lanes)))
 
     size = 16 * rankings * segments * lanes + count * tape.length
     return joined_blocks(backend, request, blocks, size, block)
@@ -94,7 +96,10 @@ def _entries(sample: Sample, tape: Tape) -> Entries:
 
 
 def _value(metric: Ranking, entries: Entries, tapes: Array, lanes: int) -> Array:
-    """Sweep each segment twice: for its own weight, then from the weight of those before it."""
+    """One ranking's values, and below them the weight of its positives.
+
+    It sweeps each segment twice: for its own weight, then from the weight of those before it.
+    """
     backend, segments = backend_of(tapes), entries.position.shape[0]
     xp, zero = backend.xp, backend.xp.zeros(lanes)
 
@@ -123,7 +128,8 @@ def _value(metric: Ranking, entries: Entries, tapes: Array, lanes: int) -> Array
         segments,
         32 * lanes,
     )
-    return ratio(xp.sum(credits, axis=0), metric.best(totals[0][-1, :], totals[1][-1, :]))
+    negatives, positives = (total[-1, :] for total in totals)
+    return xp.stack([ratio(xp.sum(credits, axis=0), metric.best(negatives, positives)), positives])
 
 
 def _added(metric: Ranking, tally: Tally, entry: Entries, weights: Array, start: Tally) -> Tally:

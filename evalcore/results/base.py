@@ -7,7 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from evalcore.arrays import rounded_outwards
 from evalcore.backend import Array, Record, backend_of
+from evalcore.inputs.door import Door
 from evalcore.results.codes import Note, decode, note_texts
 from evalcore.results.text import frame_of, html_of
 
@@ -75,8 +77,11 @@ class Result(Tabular):
         if not hasattr(bits, "shape") or backend_of(bits).is_traced(bits):
             return f"{type(self).__name__}(not computed yet)"
         if bits.ndim:
-            return "\n".join(f"[{i}] {self._entry(i)}" for i in range(bits.shape[0]))
+            return "\n".join(f"{self._prefix(i)}{self._entry(i)}" for i in range(bits.shape[0]))
         return "\n".join([*self.sentences(), *(f"Note: {note}" for note in self.notes)])
+
+    def _prefix(self, index: int) -> str:
+        return f"[{index}] "
 
     def __getitem__(self, index: int) -> Any:
         """One of several stacked results, or one output of a vector-valued metric."""
@@ -111,6 +116,19 @@ class Result(Tabular):
         xp = backend_of(bits).xp
         flags = xp.asarray([int(note) for note in Note])
         return xp.sum(xp.max(bits[:, None] & flags, axis=0))
+
+    def exported(self, door: Door) -> Self:
+        """As the call's backend holds it; with NaN if the input was bad under `jit`."""
+        result = self.voided(door.valid)
+        return door.engine.export(result.narrowed() if door.narrows else result)
+
+    def narrowed(self) -> Self:
+        """With the ends of its intervals rounded outwards to float32."""
+        leaves = self._leaves()
+        changed = {name: x.narrowed() for name, x in leaves.items() if isinstance(x, Result)}
+        if "low" in leaves:
+            changed["low"], changed["high"] = rounded_outwards(leaves["low"], leaves["high"])
+        return self._with(changed)
 
     def voided(self, valid: Array | None) -> Self:
         """With NaN for every number and no verdict, unless the input was `valid`."""

@@ -1,6 +1,6 @@
 """A value with its interval, and the outcome of a test."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from evalcore.arrays import as_float, as_integer
@@ -8,11 +8,16 @@ from evalcore.backend import Array, Record, static
 from evalcore.inputs.door import Door
 from evalcore.results.base import Result
 from evalcore.results.codes import Method, Note, decode, method_name
+from evalcore.results.labelled import Labelled
 from evalcore.results.text import p_text, percent, rounded
 
 
-class Estimate(Result, Record):
-    """A metric's `value` on `n` rows, and an interval from `low` to `high` at `level`."""
+class Estimate(Labelled, Record):
+    """A metric's `value` on `n` rows, and an interval from `low` to `high` at `level`.
+
+    With a value for each class, label, output or model, `labels` has their names, and
+    `estimate["cat"]` is that one's estimate. An integer index is a position.
+    """
 
     value: Array
     low: Array
@@ -24,6 +29,8 @@ class Estimate(Result, Record):
     level: float = static()
     name: str = static()
     alternative: str = static(default="two-sided")
+    label_codes: Array | None = None
+    label_names: tuple[Hashable, ...] | None = static(default=None)
 
     shown = ("name", "value", "low", "high", "std_error", "level", "alternative", "n", "method")
 
@@ -39,7 +46,7 @@ class Estimate(Result, Record):
         }
 
     def _own_rows(self) -> list[dict[str, Any]]:
-        return [self.row(self.name, "metric")]
+        return [{"metric": self.name} | self.label_cell() | self.row(self.name, "metric")]
 
     def numbers(self) -> str:
         value, low, high = rounded(self.value, self.low, self.high)
@@ -47,7 +54,7 @@ class Estimate(Result, Record):
         return f"{value} ({sided}{percent(self.level)} CI {low} to {high}; {self.method})"
 
     def sentences(self) -> list[str]:
-        return [f"{self.name} = {self.numbers()}, n = {int(self.n):,}"]
+        return [f"{self.titled(self.name)} = {self.numbers()}, n = {int(self.n):,}"]
 
 
 class Significance(Result, Record):
@@ -100,7 +107,7 @@ def significance(
         effect_name=effect[0],
         alternative=alternative,
     )
-    return door.engine.export(result.voided(door.valid))
+    return result.exported(door)
 
 
 class Interval(Result, Record):

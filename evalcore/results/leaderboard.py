@@ -26,8 +26,13 @@ class Ordered(Result):
         return decode(self.order, self.given_names.__getitem__)
 
     @property
-    def best_set(self) -> list[str]:
-        """The names that cannot be told from the best, which is the first of them."""
+    def best_set(self) -> list[Any]:
+        """The names that cannot be told from the best, which is the first of them.
+
+        Stacked results have a list for each.
+        """
+        if self.order.ndim > 1:
+            return [each.best_set for each in self]
         beside_best = np.asarray(self.p_values)[0] >= (1 - self.level) * (1 - 1e-7)
         return [name for name, close in zip(self.names, beside_best, strict=True) if close]
 
@@ -40,6 +45,10 @@ class Ordered(Result):
         ]
 
     def findings(self) -> list[str]:
+        if self.order.ndim > 1:
+            return []
+        if not self.best_set:  # the input was bad under jit, as the note says
+            return Result.findings(self)
         best, *close = self.best_set
         if close:
             verdict = (
@@ -66,7 +75,10 @@ class Ordered(Result):
 
 
 class Leaderboard(Ordered, Record):
-    """`estimates[i]` belongs to `names[i]`, as do row and column i of `p_values`."""
+    """`estimates[i]` belongs to `names[i]`, as do row and column i of `p_values`.
+
+    `estimates["a"]` is the estimate of the model called "a".
+    """
 
     estimates: Estimate
     p_values: Array

@@ -6,10 +6,10 @@ import numpy as np
 
 from evalcore.arrays import as_float, ratio, scatter
 from evalcore.backend import Array
-from evalcore.exact.ranks import doubled_ranks
+from evalcore.exact.ranks import doubled_ranks, rounding_of
 from evalcore.inputs import samples
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import check_choice
+from evalcore.inputs.options import check_choice, check_flags
 from evalcore.results import Significance, significance
 from evalcore.results.codes import Method
 from evalcore.tails import chi2_p_value
@@ -63,9 +63,9 @@ def cochran_q_test(correct: Any) -> Significance:
     return significance(door, Method.COCHRAN_Q, q, chi2_p_value(q, k - 1), effect, df=df)
 
 
-def ranks_by_row(door: Door, scores: Array) -> Array:
+def ranks_by_row(scores: Array) -> Array:
     """Each row's ranks, with 1 for its lowest score."""
-    return doubled_ranks(scores, door.epsilon * np.abs(scores)) / 2
+    return doubled_ranks(scores, 2 * rounding_of(scores)) / 2
 
 
 def friedman_test(
@@ -79,8 +79,9 @@ def friedman_test(
     The statistic is Iman and Davenport's F, whose `df` is its first, or Friedman's χ².
     """
     check_choice(method, "method", ("iman_davenport", "chi2"))
+    check_flags(tie_correction=tie_correction)
     door = samples.host_door()
-    ranks = ranks_by_row(door, door.numbers(matrix(door, scores, "scores", "data sets"), "scores"))
+    ranks = ranks_by_row(door.numbers(matrix(door, scores, "scores", "data sets"), "scores"))
     (n, k), centred = ranks.shape, ranks - ranks.mean()
     spread = np.sum(centred**2) if tie_correction else np.float64(n * k * (k * k - 1) / 12)
     agreement = min(float(ratio(n * np.sum(centred.mean(axis=0) ** 2), spread, 0.0)), 1.0)

@@ -8,8 +8,9 @@ from evalcore.arrays import is_text
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.door import Door
 from evalcore.inputs.labels import Label
-from evalcore.inputs.options import Alternative, check_alternative, check_resamples
+from evalcore.inputs.options import Alternative, check_alternative, check_flags, check_resamples
 from evalcore.metrics import Metric, MetricLike
+from evalcore.metrics.arguments import own_arrays
 from evalcore.metrics.sample import A_MINUS_B
 from evalcore.resampling.jackknife import jackknife
 from evalcore.resampling.request import Request
@@ -42,11 +43,17 @@ def permutation_test(
     check_resamples(resamples)
     if paired is None and b is not None:
         raise TypeError("say paired=True if a and b are on the same rows, else paired=False")
+    if paired is not None:
+        check_flags(paired=paired)
+    if b is None and paired is not None and not paired:
+        raise TypeError(
+            "paired=False needs the second sample, b; alone, a holds paired differences"
+        )
     definition = metrics.get(metric)
     door = definition.door((a,) if b is None else (a, b), (rng,), backend)
     request = Request(door.engine.key(rng), resamples)
     if b is not None and not paired:
-        pooled = pool(definition, door, (a,), (b,))
+        pooled = pool(definition, door, *(own_arrays(definition, x, 0) for x in (a, b)))
         gap, tested = shuffles.permutation(door, pooled, request, alternative)
     else:
         b = door.xp.zeros(door.array(a, "a").shape) if b is None else b

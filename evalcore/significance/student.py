@@ -7,18 +7,24 @@ from evalcore.backend import Array
 from evalcore.chunks import spread_and_skew
 from evalcore.inputs import samples
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import Alternative, check_alternative, check_between, check_count
+from evalcore.inputs.options import (
+    Alternative,
+    check_alternative,
+    check_between,
+    check_count,
+    check_flags,
+)
 from evalcore.results import Significance, significance
 from evalcore.results.codes import Method
 from evalcore.tails import p_value_of, welch_df
 
 
 def _mean_and_std(x: Array, rounding: Array) -> tuple[Array, Array]:
-    """A spread within `rounding` is no spread."""
+    """There is no spread if one number lies within each value's own `rounding` of it."""
     xp = namespace(x)
     mean = xp.mean(x)
     std = spread_and_skew(x[None, :], centre=mean, skew=False)[0][0] / (x.shape[0] - 1) ** 0.5
-    return mean, xp.where(std <= rounding, 0.0, std)
+    return mean, xp.where(xp.max(x - rounding) <= xp.min(x + rounding), 0.0, std)
 
 
 def _t_test(
@@ -47,6 +53,7 @@ def t_test(
     >>> float(t_test([0.7] * 3, [0.7] * 10).p_value)
     1.0
     """
+    check_flags(equal_variance=equal_variance)
     door = Door(a, b)
     xp = door.xp
     a = samples.vector(door, a, "a", 2)
@@ -69,7 +76,7 @@ def _of_pairs(
     door = Door(a, *(() if b is None else (b,)))
     gaps, rounding = samples.differences(door, a, b, 2)
     n = gaps.shape[0]
-    shift, std = _mean_and_std(gaps - gaps[0], door.xp.max(rounding))
+    shift, std = _mean_and_std(gaps - gaps[0], rounding)
     error = std * (1 / n + overlap) ** 0.5
     return _t_test(door, method, gaps[0] + shift, error, std, n - 1, alternative)
 

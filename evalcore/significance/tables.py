@@ -6,6 +6,7 @@ from typing import Any
 from evalcore.arrays import as_float, as_integer
 from evalcore.backend import Array
 from evalcore.inputs import samples
+from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.door import Door, check_shapes
 from evalcore.inputs.options import Alternative, check_alternative
 from evalcore.results import Significance, significance
@@ -23,6 +24,7 @@ def chi2_test(
     is too large.
     """
     check_alternative(alternative)
+    check_alignment({"observed": observed, "expected": expected})
     door = Door(observed, others=(expected,))
     xp, observed = door.xp, samples.counts(door, observed, "observed")
     if observed.ndim not in (1, 2) or min(observed.shape) < 2:

@@ -7,7 +7,7 @@ for the jackknife, and two models that saw the same rows can be compared bucket 
 from dataclasses import replace
 
 from evalcore.arrays import as_float, as_integer, namespace
-from evalcore.backend import Array, Backend, Record, backend_of, static
+from evalcore.backend import Array, Backend, Record, Shape, backend_of, static
 from evalcore.metrics import Metric
 from evalcore.metrics.means import Mean, is_binary
 from evalcore.metrics.table import Dense
@@ -38,12 +38,12 @@ class Buckets(Record):
     metric: Metric = static()
 
     @staticmethod
-    def empty(backend: Backend, metric: Metric, width: int) -> "Buckets":
+    def empty(backend: Backend, metric: Metric, width: int, outputs: Shape = ()) -> "Buckets":
         xp = backend.xp
         buckets = min(max(USUAL_SIZE // width, FEWEST_BUCKETS), MOST_BUCKETS)
         return Buckets(
             xp.zeros((2, width + 1, buckets)),
-            xp.zeros(()),
+            xp.zeros(outputs),
             xp.zeros(2, dtype=backend.integer),
             metric,
         )

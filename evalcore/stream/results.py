@@ -15,9 +15,11 @@ from evalcore.assess.paired_tests import default_test
 from evalcore.assess.study import Study
 from evalcore.assess.verdict import tail_grid
 from evalcore.backend import Array, backend_of
+from evalcore.inputs.codings import require_one_reading
 from evalcore.inputs.design import Design, Keywords, arrange
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative, tail_of
+from evalcore.metrics.definition import Features
 from evalcore.metrics.means import Mean
 from evalcore.metrics.median import Median
 from evalcore.metrics.rows import Rows, stratified
@@ -28,7 +30,7 @@ from evalcore.results.codes import Method
 from evalcore.significance.swaps import Swaps, swap_test
 from evalcore.stream.buckets import NOT_BINARY, TOKENS, Buckets
 from evalcore.stream.buffer import Buffer
-from evalcore.stream.state import FORMAT_VERSION, State, require_alike
+from evalcore.stream.state import FORMAT_VERSION, State, require_alike, unpacked
 from evalcore.stream.wagers import Wagers
 from evalcore.tails import Outcome
 
@@ -53,9 +55,11 @@ def _open(*states: State) -> Door:
     traced = backend_of(*leaves).is_traced(*leaves)
     door = Door(others=leaves, backend=None if traced else "numpy")
     for state in states:
-        version, spoiled = door.xp.unstack(door.home.asarray(state.status))
+        version, flags = door.xp.unstack(door.home.asarray(state.status))
+        spoiled, facts = unpacked(flags)
         door.require(version == FORMAT_VERSION, "the state's format version is unknown", version)
-        door.require(spoiled == 0, "a batch had a bad value; run update outside jit to see which")
+        door.require(~spoiled, "a batch had a bad value; run update outside jit to see which")
+        require_one_reading(door, facts)
     return door
 
 
@@ -98,18 +102,19 @@ def _of_buffers(door: Door, parts: list[Buffer], resamples: int, rng: Any) -> St
     stored, design = arrange(
         door, stored, (capacity,), Keywords(mask=xp.arange(capacity) < counts[0])
     )
+    models: list[Features]
     if isinstance(metric, Median):
-        same, models = counts[0] == counts[-1], [(x[:, 0],) for x in stored]
+        models, classes = [(x[:, 0],) for x in stored], 0
+    elif metric.layout == "multilabel":
+        models, classes = [(as_integer(x[:, : width // 2]), x[:, width // 2 :]) for x in stored], 0
     else:
-        same = (counts[0] == counts[-1]) & xp.all(stored[0][:, 0] == stored[-1][:, 0])
         models = [(as_integer(x[:, 0]), x[:, 1] if width == 2 else x[:, 1:]) for x in stored]
+        classes = max(width - 1, 2)
+    same = counts[0] == counts[-1]
+    if not isinstance(metric, Median):
+        same = same & xp.all(models[0][0] == models[-1][0])
     door.require(same, "the two streams must get the same batches")
-    return Study(
-        door,
-        stratified(Rows(metric, models, max(width - 1, 2) * (width > 1), design)),
-        resamples,
-        rng,
-    )
+    return Study(door, stratified(Rows(metric, models, classes, design)), resamples, rng)
 
 
 def _study(door: Door, parts: list[Any], resamples: int, rng: Any) -> Study:
@@ -157,6 +162,8 @@ def estimate(
 
     `level` is 0.95 by default. An `anytime` stream has the level that it was started with.
     """
+    wanted = Wanted(0.95 if level is None else level, alternative)
+    tail = tail_of(*wanted)
     results = []
     for part in state.parts:
         door = _open(state)
@@ -165,12 +172,9 @@ def estimate(
                 raise ValueError("an anytime stream is two-sided, at the level it started with")
             result = _of_wagers(door, part)
         else:
-            wanted = Wanted(level or 0.95, alternative)
-            evidence = Evidence(
-                _study(door, [part], resamples, rng), door.xp.asarray([tail_of(*wanted)])
-            )
+            evidence = Evidence(_study(door, [part], resamples, rng), door.xp.asarray([tail]))
             result = finish(evidence, _interval(evidence), wanted)
-        results.append(door.engine.export(result.voided(door.valid)))
+        results.append(result.exported(door))
     return _by_name(state, results)
 
 

@@ -10,14 +10,17 @@ import numpy as np
 from evalcore import metrics
 from evalcore.arrays import as_integer
 from evalcore.backend import Array, Backend, Record, backend_of, load, static
-from evalcore.inputs.design import Keywords
+from evalcore.inputs.codings import Facts, require_layout
+from evalcore.inputs.design import AllMaskedError, Keywords
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import MAX_COUNT, check_count, tail_of
+from evalcore.inputs.options import MAX_COUNT, check_count, check_flags, tail_of
 from evalcore.metrics import Metric, MetricLike
+from evalcore.metrics.arguments import flattened
 from evalcore.metrics.calibration import Calibration
 from evalcore.metrics.confusion import Averaged, Confusion
 from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.median import Median
+from evalcore.metrics.outputs import Outputs
 from evalcore.metrics.ranking import Ranking
 from evalcore.stream.batch import Batch
 from evalcore.stream.buckets import Buckets
@@ -31,7 +34,7 @@ class State(Record):
     """A pytree whose shapes never change. Its leaves, in order, are the checkpoint format."""
 
     status: Array
-    """The format's version, and whether a batch had a bad value."""
+    """The format's version; then a bit for a bad value, and one for each of the labels' `Facts`."""
     parts: tuple[Any, ...]
     names: tuple[str, ...] | None = static()
     """The metrics' names, if there are several."""
@@ -52,7 +55,8 @@ def init(
 
     Args:
         capacity: For `roc_auc`, `average_precision` and `median`, the most rows it will hold.
-        columns: For a `from_sums` metric, how many columns it sums.
+        columns: For `layout="outputs"`, how many outputs there are. For a `from_sums` metric
+            that does not say so itself, how many columns it sums.
     """
     named, engine = metrics.named(metric), load(backend)
     parts = [_empty(engine, each, capacity, columns) for each in named.values()]
@@ -61,27 +65,51 @@ def init(
 
 def _empty(backend: Backend, metric: Metric, capacity: int | None, columns: int | None) -> Any:
     classes = metric.option("classes")
+    if metric.layout == "multilabel" and isinstance(metric, Ranking | Confusion) and not classes:
+        raise ValueError(f"a multilabel stream of {metric.name} needs its labels, as classes=")
+    per_class = isinstance(metric, Ranking | Confusion) and metric.is_per_class
     match metric:
         case Ranking() | Median():
             check_count(
                 capacity, f"capacity, which a stream of {metric.name} needs,", most=2**31 - 1
             )
-            many = classes is not None and len(classes) > 2 and metric.option("positive") is None
-            width = 1 if isinstance(metric, Median) else 1 + len(classes) if many else 2
+            width = _buffer_width(metric)
+            metric = replace(metric, labels=classes if per_class and width > 2 else None)
             return Buffer.empty(backend, metric, capacity or 0, width)
         case Confusion():
             if classes is None and isinstance(metric.of_counts, Averaged):
                 raise ValueError(f"a stream of {metric.name} needs classes=; see ec.metrics")
-            metric = metric.with_option("classes", classes or (0, 1))
-            return Buckets.empty(backend, metric, 3 * len(classes or (0, 1)))
+            classes = classes or (0, 1)
+            metric = metric.with_option("classes", classes)
+            metric = replace(metric, labels=metric.declared_labels() if per_class else None)
+            return Buckets.empty(backend, metric, (3 + metric.takes_present) * len(classes))
         case Mean() | RSquared():
-            return Buckets.empty(backend, metric, 2 if isinstance(metric, Mean) else 4)
+            return Buckets.empty(backend, metric, _width(metric))
         case Calibration():
             return Buckets.empty(backend, metric, metric.bins + 1)
     if metric.takes_rows:
         raise TypeError("a plain function cannot be streamed; see ec.metrics.from_sums")
+    columns = metric.option("columns") or columns
     check_count(columns, f"columns, which a stream of {metric.name} needs,", most=MAX_COUNT)
-    return Buckets.empty(backend, metric, columns or 0)
+    count = columns or 0
+    if isinstance(metric, Outputs):
+        metric = replace(metric, labels=None if metric.average else tuple(range(count)))
+        return Buckets.empty(backend, metric, count * _width(metric.single), (count,))
+    return Buckets.empty(backend, metric, count)
+
+
+def _width(metric: Mean | RSquared) -> int:
+    return 2 if isinstance(metric, Mean) else 4
+
+
+def _buffer_width(metric: Ranking | Median) -> int:
+    """A row's value; or its truth and then its scores."""
+    if isinstance(metric, Median):
+        return 1
+    count = len(metric.classes or ())
+    if metric.layout == "multilabel":
+        return 2 * count
+    return 2 if metric.ranks_one_class(count) else 1 + count
 
 
 def anytime(
@@ -94,6 +122,7 @@ def anytime(
     takes A's and B's arrays, and the interval is for A − B.
     """
     tail_of(level, "two-sided")
+    check_flags(paired=paired)
     definition, engine = metrics.get(metric), load(backend)
     low, high = definition.bounds
     if not definition.averages_rows or not isfinite(high - low):
@@ -120,33 +149,43 @@ def update(state: State, *data: Any, mask: Any = None, axis_name: Any = None) ->
     if eager and own and not any(isinstance(part, Buffer) for part in state.parts):
         # One program, in place of a hundred. If it meets a bad value, the long way names it.
         updated = engine.compile(_updated)(state, data, mask, None)
-        if not np.asarray(updated.status)[1]:
+        spoiled, facts = unpacked(int(np.asarray(updated.status)[1]))
+        if not spoiled and (facts.many_classes or not facts.matrix):
             return updated
     return _updated(state, data, mask, axis_name)
 
 
+def unpacked(flags: Array) -> tuple[Array, Facts]:
+    """From the second number of `status`: whether a batch had a bad value, and the `Facts`."""
+    spoiled, *facts = ((flags >> i) & 1 == 1 for i in range(1 + len(Facts._fields)))
+    return spoiled, Facts(*facts)
+
+
 def _updated(state: State, data: tuple[Any, ...], mask: Any, axis_name: Any) -> State:
     engine = backend_of(state.status)
-    leaves = (x for part in state.parts for x in vars(part).values())
+    leaves = tuple(x for part in state.parts for x in vars(part).values())
     name = "numpy" if engine is load("numpy") else None
-    door = Door(*data, others=(mask, *leaves), backend=name, on_engine=True, partial=True)
-    xp = door.xp
-    any_present = (
-        xp.asarray(True) if mask is None else xp.any(xp.astype(door.array(mask, "mask"), xp.bool))
-    )
-    if not engine.is_traced(any_present) and not any_present:
-        if axis_name is None:
-            return state
-        raise ValueError("with axis_name=, pass the mask as an argument of the mapped function")
+    status = state.status
     parts = []
     for part in state.parts:
+        door = Door(
+            *flattened(data), others=(mask, *leaves), backend=name, on_engine=True, partial=True
+        )
+        xp = door.xp
         models = 1 + (isinstance(part, Wagers) and part.paired)
-        batch = Batch(part.metric.rows(door, data, Keywords(mask), models), any_present, axis_name)
+        try:
+            rows = part.metric.rows(door, data, Keywords(mask), models)
+        except AllMaskedError:
+            parts.append(part)
+            continue
+        batch = Batch(rows, rows.design.n > 0, axis_name)
         parts.append(part.updated(batch))
-    status = state.status
-    if door.valid is not None:
-        spoiled = as_integer(batch.summed(as_integer(~door.valid)) > 0)
-        status = status | (xp.arange(2) * spoiled)
+        shown = (False if door.valid is None else ~door.valid), *rows.facts
+        if any(flag is not False for flag in shown):
+            flags = batch.summed(as_integer(xp.stack([xp.asarray(flag) for flag in shown]))) > 0
+            status = status | (xp.arange(2) * xp.sum(as_integer(flags) << xp.arange(len(shown))))
+        if rows.facts.matrix is not False and not door.traced:
+            require_layout(door, unpacked(status[1])[1])
     return replace(state, status=status, parts=tuple(parts))
 
 

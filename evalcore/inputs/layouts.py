@@ -1,0 +1,106 @@
+"""What the axes after the first mean: tokens, labels, one-hot classes or outputs."""
+
+from collections.abc import Collection
+from typing import Literal, TypeAlias
+
+from evalcore.arrays import as_float, as_integer, is_text
+from evalcore.backend import Array, Shape
+from evalcore.inputs.door import Door, check_shapes
+from evalcore.inputs.labels import Classes, Label, class_index
+from evalcore.inputs.options import check_choice
+
+Layout: TypeAlias = Literal["tokens", "multilabel", "one_hot", "outputs"] | None
+
+OF_CLASSES: tuple[Layout, ...] = (None, "tokens", "multilabel", "one_hot")
+
+AMBIGUOUS_CLASSES = (
+    "truth is a matrix that could hold a one-hot class in each row, several labels for each row, "
+    'or tokens. Say which with layout="one_hot", "multilabel" or "tokens"'
+)
+
+
+def check_layout(layout: Layout, ignore_index: Label | None, offered: Collection[Layout]) -> None:
+    check_choice(layout, "layout", offered)
+    if ignore_index is not None and not (isinstance(ignore_index, str) or _is_whole(ignore_index)):
+        raise TypeError(f"ignore_index must be one label, such as -100; got {ignore_index!r}")
+    if layout == "one_hot" and ignore_index is not None:
+        raise ValueError("one-hot rows have no label to ignore; leave rows out with mask=")
+
+
+def _is_whole(value: object) -> bool:
+    return hasattr(value, "__index__") and not isinstance(value, bool)
+
+
+def check_shapes_for(layout: Layout, arrays: dict[str, Array], class_axis: bool) -> None:
+    """Require shapes that suit `layout` of the truth, which comes first, and the predictions."""
+    if layout in (None, "tokens"):
+        check_shapes(arrays, class_axis)
+        return
+    (truth_name, truth), *predictions = arrays.items()
+    if truth.ndim < 2 or truth.shape[-1] < (2 if layout == "one_hot" else 1):
+        each = {"one_hot": "class", "multilabel": "label"}.get(str(layout), "output")
+        raise ValueError(
+            f"layout={layout!r} needs a column of {truth_name} for each {each}, "
+            f"got shape {truth.shape}"
+        )
+    for name, x in predictions:
+        if layout != "one_hot" or x.shape != truth.shape[:-1]:
+            check_shapes({truth_name: truth, name: x})
+
+
+def is_one_hot(door: Door, x: Array) -> Array:
+    """For each row, whether it has one 1 and is 0 elsewhere."""
+    xp = door.xp
+    x = as_float(x)
+    return xp.all((x == 0) | (x == 1), axis=-1) & (xp.sum(x, axis=-1) == 1)
+
+
+def true_class(door: Door, truth: Array) -> Array:
+    """The column that each one-hot row marks."""
+    truth = door.numbers(truth, "truth")
+    rule = "each row of a one-hot truth must have one 1 and be 0 elsewhere"
+    door.require(is_one_hot(door, truth), rule)
+    return door.xp.argmax(truth, axis=-1)
+
+
+def beside_one_hot(
+    door: Door, prediction: Array, width: int, classes: Classes | None, scores: bool
+) -> Array:
+    """The prediction for a one-hot truth: `scores` as they are, or else column numbers."""
+    if prediction.ndim == 2:
+        return prediction if scores else _predicted_class(door, prediction)
+    if scores:
+        raise ValueError(f"prediction needs a column for each of the truth's {width} classes")
+    if classes is None or isinstance(classes[0], str) != is_text(prediction):
+        classes = tuple(range(width))
+    return class_index(door, prediction, "prediction", classes)
+
+
+def _predicted_class(door: Door, prediction: Array) -> Array:
+    """The column with the highest score, in one-hot rows, probabilities or logits."""
+    xp = door.xp
+    scores = door.numbers(prediction, "prediction", infinite=True)
+    # Rounding each probability to 0 or 1 can leave a row with no class, which is not class 0.
+    rounded = xp.all((scores == 0) | (scores == 1))
+    rule = "a 0/1 prediction must mark one class in each row; pass the scores before rounding"
+    door.require(~rounded | (xp.sum(scores, axis=-1) == 1), rule)
+    return xp.argmax(scores, axis=-1)
+
+
+def is_counted(door: Door, truth: Array, ignore_index: Label) -> Array:
+    """Which true labels are not `ignore_index`."""
+    if isinstance(ignore_index, str) != is_text(truth):
+        raise TypeError(f"ignore_index={ignore_index!r} and the truth must both be text or numbers")
+    if isinstance(ignore_index, str):
+        return truth != ignore_index
+    real = door.xp.isdtype(truth.dtype, "real floating")
+    return (truth if real else as_integer(truth)) != int(ignore_index)
+
+
+def filled(door: Door, x: Array, present: Array) -> Array:
+    """`x` with each absent entry overwritten by the first present one, so that checks pass."""
+    xp = door.xp
+    trailing: Shape = x.shape[present.ndim :]
+    first = xp.argmax(xp.astype(xp.reshape(present, (-1,)), xp.int8), keepdims=True)
+    stand_in = xp.take(xp.reshape(x, (-1, *trailing)), first, axis=0)[0, ...]
+    return xp.where(xp.reshape(present, present.shape + (1,) * len(trailing)), x, stand_in)

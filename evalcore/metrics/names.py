@@ -1,0 +1,78 @@
+"""The names of the built-in metrics, and the other names that people know them by."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import partial
+
+from evalcore.metrics import classification, regression, scoring
+from evalcore.metrics.metric import Metric
+
+CONSTRUCTORS: dict[str, Callable[..., Metric]] = {
+    name: getattr(module, name)
+    for module, names in (
+        (scoring, "mean median"),
+        (classification, "accuracy error_rate balanced_accuracy precision recall specificity npv"),
+        (classification, "f1 macro_f1 mcc kappa exact_match hamming_loss"),
+        (scoring, "top_k_accuracy log_loss brier ece perplexity pass_at_k"),
+        (regression, "mse rmse mae r2"),
+        (scoring, "roc_auc average_precision"),
+    )
+    for name in names.split()
+}
+
+_OTHER_NAMES = {
+    "accuracy": "acc accuracy_score",
+    "error_rate": "zero_one_loss misclassification_rate",
+    "balanced_accuracy": "balanced_accuracy_score",
+    "precision": "ppv positive_predictive_value precision_score",
+    "recall": "sensitivity tpr true_positive_rate recall_score",
+    "specificity": "selectivity tnr true_negative_rate",
+    "npv": "negative_predictive_value",
+    "f1": "f1_score f_measure f_score",
+    "mcc": "matthews_corrcoef matthews_correlation",
+    "kappa": "cohen_kappa cohens_kappa cohen_kappa_score",
+    "exact_match": "subset_accuracy em",
+    "top_k_accuracy": "top_k_accuracy_score",
+    "log_loss": "logloss cross_entropy nll negative_log_likelihood",
+    "brier": "brier_score brier_score_loss",
+    "ece": "expected_calibration_error calibration_error",
+    "perplexity": "ppl",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+    "mae": "mean_absolute_error",
+    "r2": "r2_score r_squared",
+    "roc_auc": "auc auroc roc_auc_score roc_auc_ovr",
+    "average_precision": "ap auprc pr_auc average_precision_score",
+}
+_AVERAGED = "precision recall specificity npv f1 roc_auc average_precision"
+
+_KNOWN: dict[str, Callable[..., Metric]] = {
+    **{other: CONSTRUCTORS[name] for name, x in _OTHER_NAMES.items() for other in x.split()},
+    **{
+        spelling: partial(CONSTRUCTORS[name], average=average)
+        for name in _AVERAGED.split()
+        for average in ("macro", "micro", "weighted")
+        for spelling in (f"{average}_{name}", f"{name}_{average}")
+    },
+    **CONSTRUCTORS,
+}
+
+
+def constructor_of(name: str) -> Callable[..., Metric]:
+    """The function that makes the metric called `name`, in any letter case, from its options.
+
+    >>> constructor_of("micro_f1")(layout="multilabel").name, constructor_of("PPV")().name
+    ('micro_f1', 'precision')
+    """
+    plain = name.lower()
+    if plain in _KNOWN:
+        return _KNOWN[plain]
+    if plain.removeprefix("neg_") in _KNOWN:
+        raise ValueError(f"losses keep their sign here, so ask for {plain.removeprefix('neg_')!r}")
+    # Only a slip of the pen gets a hint: "mape" is close to "mae", but is another metric.
+    words = [known for known in CONSTRUCTORS if len(known) > 5]
+    close = get_close_matches(plain, [*words, "sensitivity"], n=1, cutoff=0.85)
+    hint = f"; did you mean {close[0]!r}?" if close else ""
+    raise ValueError(
+        f"metric must be one of {', '.join(map(repr, CONSTRUCTORS))}; got {name!r:.80}{hint}"
+    )
