@@ -32,6 +32,17 @@ def p_value_of(statistic: Array, alternative: Alternative, df: Array | None = No
     return 2 * tail if alternative == "two-sided" else tail
 
 
+def below_signal(rounding: Array, observed: Array) -> Array:
+    """How near to `observed` a permuted statistic is a tie, given the `rounding` of the inputs.
+
+    A statistic within its rounding is no difference at all. Beyond that, values that are only a
+    few floats apart must not tie arrangements that plainly differ.
+    """
+    xp = namespace(rounding, observed)
+    size = xp.abs(observed)
+    return xp.where(size <= rounding, rounding, xp.minimum(rounding, size / 100))
+
+
 def sampled_p_value(
     observed: Array, null: Array, tie: Array, alternative: Alternative, complete: bool
 ) -> Array:

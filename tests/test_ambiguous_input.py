@@ -196,6 +196,19 @@ def test_labels_with_one_reading_are_read_in_any_batching(truth, guess):
     assert stream.estimate(state).value == expected
 
 
+def test_labels_from_one_in_a_sample_that_lacks_the_first_and_last_class(run, rng):
+    truth = rng.integers(3, 900, size=200)
+    guess = np.where(rng.random(200) < 0.3, truth - 1, rng.integers(2, 950, size=200))
+    guess[0], scores = 1, np.eye(1000)
+    run.rejects("off by one", m.accuracy(), truth, guess)
+    run.rejects(r"classes=range\(1, 1001\)", m.top_k_accuracy(1), truth, scores[guess])
+    declared = m.accuracy(from_logits=True, classes=range(1, 1001))
+    run.close(run(declared, truth, scores[guess]), np.mean(truth == guess + 1))
+    ratings = np.arange(100) % 5 + 1
+    biased = np.r_[1, np.minimum(ratings[1:] + 1, 5)]
+    run.close(run(m.accuracy(), ratings, biased), np.mean(ratings == biased))
+
+
 def test_a_stream_of_one_hot_rows():
     with pytest.raises(ValueError, match="layout="):
         stream.update(stream.init("accuracy"), jnp.array(EYE[:4]), jnp.array(EYE[1:5]))
@@ -293,6 +306,9 @@ def test_a_chain_of_neighbours_is_not_a_tie(dtype, bits):
     values = (1 - np.arange(1, 21) / 2**bits).astype(dtype)
     result = ec.exact.mann_whitney(values[:10], values[10:])
     assert (result.statistic, result.p_value) == (100, pytest.approx(2 / special.comb(20, 10)))
+    test = partial(ec.significance.permutation_test, values[:10], values[10:], resamples=200_000)
+    assert test(paired=False).p_value == pytest.approx(result.p_value)
+    assert test(paired=True).p_value == 2 / 2**10
     rows = np.stack([values, values[::-1], np.roll(values, 3)])
     found = ec.significance.friedman_test(rows, method="chi2").statistic
     assert found == pytest.approx(stats.friedmanchisquare(*rows.T.astype(float)).statistic)
@@ -307,6 +323,14 @@ def test_rounding_is_relative_to_the_numbers_compared():
     )
 
 
+def test_only_a_pair_s_own_precision_counts(rng):
+    a = rng.normal(size=200)
+    b = a + 1e-9 * (1 + rng.normal(size=200))
+    assert ec.compare("mean", a, b, weights=np.ones(200, np.float32)).p_value < 0.001
+    models = {"a": a, "b": b, "coarse": np.float32(a - 1)}
+    assert ec.leaderboard("mean", models, higher_is_better=True).best_set == ["b"]
+
+
 def test_float32_intervals_hold_the_float64_ones():
     values = np.tile([1e7 + 0.1, 1e7 + 0.3], 500)
     state = stream.update(stream.init("mean", backend="numpy"), values)
@@ -318,6 +342,10 @@ def test_float32_intervals_hold_the_float64_ones():
         stream.estimate(state),
     ):
         assert float(result.low) < 1e7 + 0.2 < float(result.high) <= exact.high + 1
+    ratio = ec.bootstrap(RATIO(), values, np.ones(1000), backend="jax").interval()
+    assert float(ratio.low) < 1e7 + 0.2 < float(ratio.high)
+    with pytest.raises(ValueError, match="float32 cannot resolve"):
+        ec.estimate(jnp.std, values, backend="jax")
     narrow = np.tile(np.float32([1e7, 1e7 + 1]), 500)
     jitted = jax.jit(partial(ec.estimate, "mean"))(narrow)
     assert float(jitted.low) < 1e7 + 0.5 < float(jitted.high)
@@ -398,12 +426,25 @@ def test_another_metric_is_no_hint(name):
         (TypeError, "True or False", lambda: ec.estimate("mean", [FEW, MANY], runs="no")),
         (TypeError, "True or False", lambda: m.log_loss(from_logits="False")),
         (TypeError, "list of labels", lambda: m.log_loss(classes={"cat", "dog"})),
+        (ValueError, "not in percent", lambda: ec.compare("f1", FEW, FEW, FEW, margin=5)),
+        (
+            ValueError,
+            "different names",
+            lambda: ec.rank_across(FRAME[["a", "b", "a"]], higher_is_better=True),
+        ),
         (ValueError, "keep their sign", lambda: m.get("neg_log_loss")),
     ],
 )
 def test_an_option_is_never_dropped(error, pattern, call):
     with pytest.raises(error, match=pattern):
         call()
+
+
+def test_numpy_integers_are_integers():
+    plain = ec.compare(m.ece(bins=5), FEW > 2, FEW / 30, MANY / 30, resamples=99, rng=1)
+    options = {"resamples": np.int64(99), "rng": np.int32(1)}
+    found = ec.compare(m.ece(bins=np.int64(5)), FEW > 2, FEW / 30, MANY / 30, **options)
+    assert found.to_dict() == plain.to_dict()
 
 
 def test_a_leaderboard_by_name_and_under_vmap():

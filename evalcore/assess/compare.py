@@ -112,6 +112,12 @@ def direction_of(
     direction = metric.higher_is_better if higher_is_better is None else bool(higher_is_better)
     if margin is not None:
         check_between(margin, "margin", 0, inf)
+        span = metric.bounds[1] - metric.bounds[0]
+        if margin >= span:
+            raise ValueError(
+                f"margin={margin!r} would pass any model, as {metric.name} spans only {span:g}; "
+                "give it in the metric's own unit, not in percent"
+            )
         if direction is None:
             raise ValueError(f"{metric.name} has no direction; margin= needs higher_is_better=")
     return direction

@@ -29,6 +29,8 @@ from evalcore.significance.many import adjust, friedman_test, ranks_by_row
 
 def _named(models: Any) -> dict[str, Any]:
     if not isinstance(models, Mapping) and hasattr(models, "columns"):
+        if len(set(models.columns)) < len(models.columns):
+            raise ValueError(f"the models need different names, got {[*models.columns]!r:.200}")
         models = {name: models[name] for name in models.columns}
     if not isinstance(models, Mapping):
         raise TypeError(
@@ -80,8 +82,8 @@ def leaderboard(
     xp, tails = door.xp, door.xp.asarray([tail_of(*wanted)])
     rows = encode(definition, door, shared, {repr(k): v for k, v in models.items()}, keywords)
     studies = [
-        Study(door, rows._replace(models=[model]), resamples, rng, mesh=mesh)
-        for model in rows.models
+        Study(door, rows._replace(models=[model], epsilons=(epsilon,)), resamples, rng, mesh=mesh)
+        for model, epsilon in zip(rows.models, rows.epsilons, strict=True)
     ]
     studies[0].sample.with_one_value()
     sides = (Evidence(study, tails) for study in studies)

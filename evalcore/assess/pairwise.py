@@ -60,8 +60,9 @@ def _max_t(studies: list[Study]) -> Array:
     table = without_zero_rows(table) if counts is None else table
     gaps, distances, resolved = _pairs(door, table, counts)
     # A pair that differs only by the rounding of its own values does not differ.
-    norms = ratio(Dense(values).spread(counts), largest, 0.0)
-    differ = xp.sqrt(xp.maximum(distances, 0.0)) > door.epsilon * xp.maximum(norms[:, None], norms)
+    epsilons = xp.asarray([study.rows.epsilons[0] for study in studies])
+    rounding = epsilons * ratio(Dense(values).spread(counts), largest, 0.0)
+    differ = xp.sqrt(xp.maximum(distances, 0.0)) > xp.maximum(rounding[:, None], rounding)
     resolved = resolved & differ
     roots = xp.sqrt(xp.where(differ, distances, 1.0))
     observed = xp.where(differ, xp.abs(gaps) / roots, 0.0)

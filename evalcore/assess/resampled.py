@@ -40,7 +40,10 @@ def resampled(draws: Draws, method: str, tails: Array) -> Fit:
     def unseen() -> Fit:
         ends = moments.unseen_rows(value, 1 / draws.step, draws.bounds, tails)
         wide = fitted(ends, error, Method.WILSON).noting(Note.UNSEEN_ROWS)
-        return choose(ends[0][:, :1] < ends[1][:, :1], lambda: wide, lambda: fit)
+        # float32 may have rounded away what variation there was.
+        blurred = fit.widened((value - tie, value + tie), draws.epsilon > 1e-10)
+        flat = blurred.noting(Note.NO_VARIATION)
+        return choose(ends[0][:, :1] < ends[1][:, :1], lambda: wide, lambda: flat)
 
     return choose(error <= tie, unseen, lambda: fit)
 

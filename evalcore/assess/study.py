@@ -34,7 +34,7 @@ class Study:
     given: Sample | None = None
 
     def __post_init__(self) -> None:
-        check_resamples(self.resamples)
+        self.resamples = check_resamples(self.resamples)
         assert isinstance(self.rows.metric, Metric)
         self.metric = self.rows.metric
         self.request = Request(

@@ -22,12 +22,11 @@ def mann_whitney(a: Any, b: Any, *, alternative: Alternative = "two-sided") -> S
     """
     check_alternative(alternative)
     door = samples.host_door()
-    own = [samples.host_door(), samples.host_door()]
-    a = samples.vector(own[0], a, "a", infinite=True)
-    b = samples.vector(own[1], b, "b", infinite=True)
+    a = samples.vector(door, a, "a", infinite=True)
+    b = samples.vector(door, b, "b", infinite=True)
     pooled, m, n = np.concatenate([a, b]), len(a), len(b)
-    if own[0].epsilon != own[1].epsilon:  # 0.1 in float32 is the other sample's 0.1 in float64
-        pooled = _tied_across_precisions(pooled, a if own[0].epsilon > own[1].epsilon else b)
+    if door.epsilon_of("a") != door.epsilon_of("b"):  # 0.1 in float32 is the other's in float64
+        pooled = _tied_across_precisions(pooled, a if door.epsilon_of("a") == door.epsilon else b)
     ranks = doubled_ranks(pooled, rounding_of(pooled))
     wins = (int(ranks[:m].sum()) - m * (m + 1)) / 2
 

@@ -124,6 +124,12 @@ def _survey_prediction(
     high = xp.max(prediction)
     apart = ((highest < low) | (high < lowest)) & (lowest < highest) & (low < high)
     door.require_overall(~apart, _NOTHING_IN_COMMON)
+    if not door.partial:
+        # A sample of many classes may lack the first or the last, so its range does not show this.
+        above = _both((lowest > 0) & (lowest >= low), lambda: _fits_shifted(truth, prediction))
+        below = _both((low > 0) & (low >= lowest), lambda: _fits_shifted(prediction, truth))
+        ordinal = (lowest == low) & (highest == high)  # such as ratings that are biased upwards
+        door.require(~(above | below) | ordinal | (highest - lowest < 2), _OFF_BY_ONE)
     return Facts(
         predicted_zero=(low == 0) | _both(low < 0, lambda: xp.any(prediction == 0)),
         predicted_negative=low < 0,
@@ -134,6 +140,32 @@ def _survey_prediction(
             low != lowest, lambda: xp.count_nonzero(truth == prediction) > truth.size // 2
         ),
         near_void=high >= MOST_CLASSES_BESIDE_VOID,
+    )
+
+
+def _fits_shifted(higher: Array, lower: Array) -> Array:
+    """Whether `higher` − 1 matches `lower` more often than `higher` does, by McNemar's z > 3."""
+    xp = backend_of(higher, lower).xp
+    shifted, plain = (as_float(xp.count_nonzero(higher - step == lower)) for step in (1, 0))
+    return shifted - plain > 3 * xp.sqrt(shifted + plain)
+
+
+def require_counted_from_zero(door: Door, truth: Array, scores: Array) -> None:
+    """Labels from 1 stay within the columns' range if the sample lacks the last class."""
+    xp = door.xp
+    if is_text(truth) or is_text(scores) or door.partial:
+        return
+    truth = as_float(truth)
+    shifted = door.home.cond(
+        (xp.min(truth) > 0) & (xp.min(truth) < xp.max(truth)),
+        lambda: _fits_shifted(truth, as_float(xp.argmax(scores, axis=1))),
+        lambda: xp.asarray(False),
+    )
+    door.require(
+        ~shifted,
+        "truth has no class 0, and the scores fit it better if it counts from 1. Say which label "
+        f"each column is for, with classes=range(1, {scores.shape[1] + 1}) or "
+        f"classes={scores.shape[1]}",
     )
 
 
@@ -172,8 +204,7 @@ def require_one_reading(door: Door, facts: Facts) -> None:
     )
     door.require(
         ~shifted | has.agreement | has.true_negative | has.predicted_negative,
-        "one of truth and prediction counts from 0 and the other from 1, so they may be off by "
-        f"one or just wrong. Number both alike, {AS_THEY_ARE}",
+        _OFF_BY_ONE,
     )
     require_layout(door, facts)
 
@@ -185,6 +216,10 @@ def _padding(found: str, example: int) -> str:
     )
 
 
+_OFF_BY_ONE = (
+    "one of truth and prediction seems to count from 0 and the other from 1, so they may be off "
+    f"by one or just wrong. Number both alike, {AS_THEY_ARE}"
+)
 _NOTHING_IN_COMMON = (
     "truth and prediction have no label in common, so they may be coded differently or all "
     f"wrong. Code both alike, {AS_THEY_ARE}"

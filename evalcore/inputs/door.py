@@ -36,7 +36,7 @@ class Door:
         away = (backend_of(x) is self.engine and not self.engine.on_host(x) for x in data)
         self.home = self.engine if self.traced or on_engine or all(away) else load("numpy")
         self.xp, self.partial = self.home.xp, partial
-        self.epsilon = float(self.xp.finfo(self.home.floating).eps)  # of the coarsest input
+        self._epsilons = {"": float(self.xp.finfo(self.home.floating).eps)}
         self.engine_epsilon = float(self.engine.xp.finfo(self.engine.floating).eps)
         self._passed: list[Array] = []
         self._entries: tuple[Shape, Array | None] | None = None
@@ -45,6 +45,15 @@ class Door:
     def hands_over(self) -> bool:
         """Whether host data goes to an engine that compiles a program for each shape."""
         return self.home is not self.engine and self.engine.fuses
+
+    @property
+    def epsilon(self) -> float:
+        """Of the coarsest input."""
+        return max(self._epsilons.values())
+
+    def epsilon_of(self, *names: str) -> float:
+        """Of the coarsest of the inputs with these names."""
+        return max(self._epsilons.get(name, 0.0) for name in ("", *names))
 
     @property
     def narrows(self) -> bool:
@@ -59,7 +68,8 @@ class Door:
             value = self.home.asarray(value)
         if is_text(value) or not self.xp.isdtype(value.dtype, "real floating"):
             return value
-        self.epsilon = max(self.epsilon, min(self.xp.finfo(value.dtype).eps, FLOAT32_EPSILON))
+        own = min(float(self.xp.finfo(value.dtype).eps), FLOAT32_EPSILON)
+        self._epsilons[name] = max(own, self._epsilons.get(name, 0.0))
         return as_float(value)
 
     def fetch(self, x: Array) -> Array:
@@ -76,6 +86,8 @@ class Door:
             limits = self.xp.iinfo(moved.dtype)
             if int(value.min()) < limits.min or int(value.max()) > limits.max:
                 raise ValueError(f"{name} holds integers beyond {moved.dtype}; renumber them")
+        if value.dtype == np.float64 and moved.dtype != np.float64 and not self.partial:
+            _require_float32_resolution(value, name)
         return moved
 
     def numbers(self, x: Array, name: str, *, infinite: bool = False) -> Array:
@@ -156,6 +168,18 @@ def _is_ordinary(x: Array) -> bool:
         return False
     with np.errstate(all="ignore"):
         return bool(1e-40 < float(np.vdot(x, x)) < 1e40)
+
+
+def _require_float32_resolution(x: Array, name: str) -> None:
+    """For data that has to be narrowed as it is, such as a plain function's."""
+    finite = x[np.isfinite(x)]
+    largest = np.abs(finite).max(initial=0)
+    span = np.ptp(finite) if finite.size else 0
+    if 1e-12 * largest < span < 100 * FLOAT32_EPSILON * largest:
+        raise ValueError(
+            f"{name} varies by {span:.3g} around {largest:.3g}, which float32 cannot resolve; "
+            'subtract the offset, or pass backend="numpy"'
+        )
 
 
 def _require_float32_range(x: Array, name: str) -> None:

@@ -39,8 +39,10 @@ def check_count(value: Any, name: str, least: int = 1, most: float = float("inf"
         raise ValueError(f"{name} must be {limit}, got {value:,}")
 
 
-def check_resamples(resamples: Any) -> None:
+def check_resamples(resamples: Any) -> int:
+    """As a Python integer, since a NumPy one lacks some of its methods."""
     check_count(resamples, "resamples", 2, MAX_RESAMPLES)
+    return int(resamples)
 
 
 def check_between(value: Any, name: str, low: float, high: float) -> None:

@@ -8,8 +8,8 @@ from evalcore.arrays import epsilon, namespace, running_count
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
 from evalcore.metrics.definition import Context, Features
+from evalcore.metrics.levels import STRIDE, room_for
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.ranking import STRIDE, room_for
 from evalcore.metrics.table import Sparse, Table
 
 

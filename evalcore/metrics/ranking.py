@@ -2,69 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from evalcore.arrays import (
     as_float,
     as_integer,
     namespace,
     ratio,
-    rounded_up,
     running_count,
-    scatter,
 )
-from evalcore.backend import Array, backend_of
+from evalcore.backend import Array
 from evalcore.inputs import labels
 from evalcore.inputs.door import Door
 from evalcore.inputs.labels import Classes, Label
 from evalcore.metrics.class_scores import class_scores
 from evalcore.metrics.confusion import Average
 from evalcore.metrics.definition import Context, Features
+from evalcore.metrics.levels import Level, from_on, midranks, room_for, sum_rows_by, total_of, up_to
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Sparse, Table
 
-STRIDE = 16
 NEXT_TO_NOTHING = 1e-30
 """Makes 0 / 0 zero in one pass, where `ratio` takes four."""
-
-
-class Level(NamedTuple):
-    """The weight of each class in a level, and in all levels up to and including it."""
-
-    negatives: Array
-    positives: Array
-    tied: Array
-    below: Array
-    found: Callable[[], Array]
-
-
-def room_for(levels: Array, most_per_entry: float = 1) -> int:
-    """How many levels to make columns for, given each sorted entry's level."""
-    backend = backend_of(levels)
-    if backend.is_traced(levels):
-        room = int(levels.shape[-1] * most_per_entry) + 2
-    else:
-        room = rounded_up(int(backend.xp.max(levels[..., -1])) + 1)
-    return -(-room // STRIDE) * STRIDE
-
-
-def _sum_rows_by(values: Array, ids: Array, count: int) -> Array:
-    """A segment sum of each row of a matrix, by that row's own ids."""
-    backend, rows = backend_of(values), values.shape[0]
-    xp = backend.xp
-    flat = xp.reshape(ids + count * xp.arange(rows)[:, None], (-1,))
-    sums = backend.segment_sum(xp.reshape(values, (-1,)), flat, rows * count)
-    return xp.reshape(sums, (rows, count))
-
-
-def midranks(x: Array) -> Array:
-    """The ranks of a vector, from 1, with ties sharing their mean rank."""
-    xp = namespace(x)
-    order = xp.argsort(x, stable=False)
-    ordered = xp.take(x, order)
-    ends = [xp.searchsorted(ordered, ordered, side=side) for side in ("left", "right")]
-    return scatter(as_float(ends[0] + ends[1] + 1) / 2, order)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +97,7 @@ class Ranking(Metric):
         # scikit-learn counts such a label as NaN or as 0, where others leave it out.
         xp = door.xp
         negatives, positives, tied = self._levels(sample.totals[0][:, None], sample.contexts[0])
-        counted = _sum(positives if self.average == "weighted" else negatives + positives) > 0
+        counted = total_of(positives if self.average == "weighted" else negatives + positives) > 0
         undefined = xp.isnan(self.per_class(negatives, positives, tied)[:, 0]) & counted[:, 0, 0]
         door.require(
             ~xp.any(undefined),
@@ -163,11 +123,11 @@ class Ranking(Metric):
         positive = xp.maximum(truth, 0)
 
         distinct = running_count(ordered[:, 1:] != ordered[:, :-1])
-        has = [_sum_rows_by(x, distinct, order.shape[1]) > 0 for x in (1 - positive, positive)]
+        has = [sum_rows_by(x, distinct, order.shape[1]) > 0 for x in (1 - positive, positive)]
         level_of_score = running_count(self.starts_level(*has))
         level = xp.take_along_axis(level_of_score, distinct, axis=1)
         room = room_for(level, self.most_levels_per_entry)
-        tied = _sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
+        tied = sum_rows_by(as_float(has[0] & has[1]), xp.minimum(level_of_score, room - 1), room)
         column = (positive * order.shape[0] + xp.arange(order.shape[0])[:, None]) * room + level
         width = 2 * order.shape[0] * room
         present = xp.reshape(as_float(truth >= 0), (-1,))
@@ -194,9 +154,9 @@ class Ranking(Metric):
 
     def per_class(self, negatives: Array, positives: Array, tied: Array) -> Array:
         """From (classes, levels, batch), values (classes, batch); NaN for an absent class."""
-        below = _up_to(negatives)
-        credit = self.credit(Level(negatives, positives, tied, below, lambda: _up_to(positives)))
-        return ratio(_sum(credit), self.best(below[:, -1:, :], _sum(positives)))[:, 0, :]
+        below = up_to(negatives)
+        credit = self.credit(Level(negatives, positives, tied, below, lambda: up_to(positives)))
+        return ratio(total_of(credit), self.best(below[:, -1:, :], total_of(positives)))[:, 0, :]
 
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         """The derivatives of `per_class` by its first two arguments."""
@@ -209,7 +169,7 @@ class Ranking(Metric):
     def formula(self, sums: Array, context: Context) -> Array:
         negatives, positives, tied = self._levels(sums, context)
         values = self.per_class(negatives, positives, tied)
-        return self.averaged(values, lambda: _sum(positives)[:, 0, :])
+        return self.averaged(values, lambda: total_of(positives)[:, 0, :])
 
     def averaged(self, values: Array, positives: Callable[[], Array]) -> Array:
         """The metric, from each class's `values` and weight of `positives`."""
@@ -228,10 +188,10 @@ class Ranking(Metric):
     def step(self, total: Array, context: Context) -> Array:
         xp = namespace(total)
         negatives, positives, _ = self._levels(total[:, None], context)
-        rarer = xp.minimum(_sum(negatives), _sum(positives))
+        rarer = xp.minimum(total_of(negatives), total_of(positives))
         if self.average is None:
             return ratio(1.0, rarer)
-        sizes = as_float(rarer > 0) * (_sum(positives) if self.average == "weighted" else 1.0)
+        sizes = as_float(rarer > 0) * (total_of(positives) if self.average == "weighted" else 1.0)
         return xp.max(ratio(sizes, rarer, 0.0)) / xp.maximum(xp.sum(sizes), 1.0)
 
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
@@ -243,7 +203,7 @@ class Ranking(Metric):
         slopes = xp.where(occurs, slopes, 0.0)
         if self.average == "weighted":  # a positive also adds to its class's weight
             values = self.per_class(negatives, positives, tied)[:, None, :]
-            sizes = xp.where(occurs, _sum(positives), 0.0)
+            sizes = xp.where(occurs, total_of(positives), 0.0)
             excess = xp.where(occurs, values - self.formula(sums, context), 0.0)
             slopes = slopes * sizes + xp.stack([xp.zeros_like(excess), excess])
             slopes = ratio(slopes, xp.sum(sizes, axis=0))
@@ -261,30 +221,6 @@ class Ranking(Metric):
         apart = replace(table, unit=places, units=classes * table.units)
         slopes = apart.project(self.gradient(total[:, None], context, spread)[:, 0])
         return namespace(total).reshape(slopes, (classes, table.units))
-
-
-def _sum(x: Array) -> Array:
-    xp, (classes, levels, batch) = namespace(x), x.shape
-    if batch > 1 and levels % STRIDE == 0:  # long inner loops, where a batch alone is short
-        x = xp.sum(xp.reshape(x, (classes, -1, STRIDE * batch)), axis=1)
-    return xp.sum(xp.reshape(x, (classes, -1, batch)), axis=1, keepdims=True)
-
-
-def _up_to(x: Array) -> Array:
-    """The cumulative sum over levels. Within short runs, a matrix product does it quicker."""
-    backend, (classes, levels, batch) = backend_of(x), x.shape
-    xp = backend.xp
-    if batch == 1 or levels % STRIDE:
-        return xp.cumulative_sum(x, axis=1)
-    runs = xp.reshape(x, (classes, -1, STRIDE, batch))
-    within = backend.matmul(xp.tril(xp.ones((STRIDE, STRIDE))), runs)
-    before = xp.cumulative_sum(within[:, :-1, -1:, :], axis=1, include_initial=True)
-    return xp.reshape(within + before, x.shape)
-
-
-def _from(x: Array) -> Array:
-    xp = namespace(x)
-    return xp.flip(_up_to(xp.flip(x, axis=1)), axis=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -310,9 +246,9 @@ class RocAuc(Ranking):
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         # DeLong's placement values, less the area.
         area = self.per_class(negatives, positives, tied)[:, None, :]
-        above = ratio(_from(positives) - tied / 2 * positives, _sum(positives))
-        below = ratio(_up_to(negatives) - tied / 2 * negatives, _sum(negatives))
-        return ratio(above - area, _sum(negatives)), ratio(below - area, _sum(positives))
+        above = ratio(from_on(positives) - tied / 2 * positives, total_of(positives))
+        below = ratio(up_to(negatives) - tied / 2 * negatives, total_of(negatives))
+        return ratio(above - area, total_of(negatives)), ratio(below - area, total_of(positives))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -327,7 +263,7 @@ class AveragePrecision(Ranking):
     def step(self, total: Array, context: Context) -> Array:
         # Even in last place a positive keeps some precision, so one row costs less than in AUC.
         xp, (negatives, positives, _) = namespace(total), self._levels(total[:, None], context)
-        share = xp.max(_sum(negatives) / _sum(negatives + positives))
+        share = xp.max(total_of(negatives) / total_of(negatives + positives))
         return super().step(total, context) * xp.sqrt(share)
 
     def credit(self, level: Level) -> Array:
@@ -339,9 +275,9 @@ class AveragePrecision(Ranking):
 
     def slopes(self, negatives: Array, positives: Array, tied: Array) -> tuple[Array, Array]:
         value = self.per_class(negatives, positives, tied)[:, None, :]
-        flagged = _up_to(positives + negatives)
-        precision = ratio(_up_to(positives), flagged, 0.0)
+        flagged = up_to(positives + negatives)
+        precision = ratio(up_to(positives), flagged, 0.0)
         share = ratio(positives, flagged, 0.0)
-        diluting = _from(share * precision)
-        own = precision + _from(share) - diluting - value
-        return ratio(-diluting, _sum(positives)), ratio(own, _sum(positives))
+        diluting = from_on(share * precision)
+        own = precision + from_on(share) - diluting - value
+        return ratio(-diluting, total_of(positives)), ratio(own, total_of(positives))

@@ -98,6 +98,9 @@ def survey(door: Door, reading: Reading, shape: Shape) -> Facts:
     if any_label and (not classes or metric.layout == "multilabel"):
         predictions = models if metric.needs == "labels" else [None]
         found += [codings.survey(door, truth, prediction) for prediction in predictions]
+    for scores in models if not classes and not metric.takes_present else ():
+        if scores.ndim == 2:
+            codings.require_counted_from_zero(door, truth, scores)
     is_matrix = metric.layout is None and prod(shape[1:]) > 1 and any(x.ndim == 1 for x in models)
     if is_matrix and (len(classes) < 3 or len(classes) == shape[-1]):
         found[0] = codings.survey_matrix(door, truth)

@@ -25,6 +25,8 @@ class Rows(NamedTuple):
     design: Design
     facts: Facts = Facts()
     """What the labels show of a second reading, which a stream judges after its last batch."""
+    epsilons: tuple[float, ...] = ()
+    """For each model, the relative rounding of its coarsest array."""
 
     def per_unit_values(self, model: int) -> Array:
         """For a mean, each unit's weighted sum of the values that count."""
@@ -50,7 +52,21 @@ def encode(
         if x.ndim == 0:
             raise ValueError(f"{name} must have one row for each example, got a single number")
     if "truth" not in (metric.arguments or ()):
-        return _without_truth(metric, door, arrays, len(common), len(each), keywords)
+        rows = _without_truth(metric, door, arrays, len(common), len(each), keywords)
+    else:
+        rows = _with_truth(metric, door, given, arrays, each, keywords)
+    return rows._replace(epsilons=tuple(door.epsilon_of(*common, *own) for own in each))
+
+
+def _with_truth(
+    metric: Definition,
+    door: Door,
+    given: dict[str, Any],
+    arrays: dict[str, Array],
+    each: list[dict[str, Any]],
+    keywords: Keywords,
+) -> Rows:
+    """For a metric of a truth and a prediction, from the `arrays` that were `given` so."""
     if len(each[0]) > 1:  # each model came with the truth
         arrays = _with_one_truth(door, arrays, [next(iter(own)) for own in each])
     shape = metric.entry_shape(arrays)

@@ -144,7 +144,7 @@ def _stack(values: list[Array]) -> Array:
 
 def tabulate(rows: Rows, most_cells: int = MOST_CELLS) -> Sample:
     """Build the tables, with identical rows merged if that leaves at most `most_cells`."""
-    metric, models, classes, design, _ = collapse(rows, min(most_cells, max(rows.design.size, 64)))
+    metric, models, classes, design, *_ = collapse(rows, min(most_cells, max(rows.design.size, 64)))
     tables, contexts = [], []
     alone = most_cells and len(models) == 1 and design.is_plain
     for features in models:

@@ -173,7 +173,7 @@ def ece(
         bounds=(0.0, 1.0),
         higher_is_better=False,
         needs="scores" if from_logits else "probabilities",
-        bins=bins,
+        bins=int(bins),
         from_logits=from_logits,
         positive=positive,
         classes=declare_classes(classes),

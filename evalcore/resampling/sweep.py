@@ -16,7 +16,8 @@ from evalcore.arrays import (
     split_evenly,
 )
 from evalcore.backend import Array, Key, backend_of
-from evalcore.metrics.ranking import Level, Ranking
+from evalcore.metrics.levels import Level
+from evalcore.metrics.ranking import Ranking
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.table import Sparse
 from evalcore.resampling.request import Request, joined_blocks

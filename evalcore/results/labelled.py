@@ -41,7 +41,10 @@ class Labelled(Result):
         return [self.label_cell() | {key: cell for key, cell in row.items() if key != "labels"}]
 
     def label_cell(self) -> dict[str, Any]:
-        return {} if self.label_names is None else {"label": self.labels}
+        if self.label_names is None:
+            return {}
+        # A table would show True and False as a mark and a blank.
+        return {"label": str(self.labels) if isinstance(self.labels, bool) else self.labels}
 
     def _prefix(self, index: int) -> str:
         named = self.label_names is not None and self._leaves()["note_bits"].ndim == 1

@@ -40,7 +40,7 @@ def permutation_test(
     10.0
     """
     check_alternative(alternative)
-    check_resamples(resamples)
+    resamples = check_resamples(resamples)
     if paired is None and b is not None:
         raise TypeError("say paired=True if a and b are on the same rows, else paired=False")
     if paired is not None:

@@ -15,7 +15,7 @@ from evalcore.metrics.sample import Sample
 from evalcore.resampling.draws import BLOCK, count_picks, draw_subsets
 from evalcore.resampling.request import Request, in_blocks, in_rounds
 from evalcore.results.codes import Method
-from evalcore.tails import Outcome, outcome, sampled_p_value
+from evalcore.tails import Outcome, below_signal, outcome, sampled_p_value
 
 
 class Pooled(Record):
@@ -55,7 +55,8 @@ def permutation(
     null = door.fetch(null)[0, :]
     spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
     tie = 8 * max(door.epsilon, door.engine_epsilon) * (spread + xp.abs(pooled.sample.scores[0]))
-    tie = tie + 4 * door.epsilon * xp.abs(pooled.sample.origin[0]) / fewer**0.5
+    rounding = 4 * door.epsilon * xp.abs(pooled.sample.origin[0]) / fewer**0.5
+    tie = tie + below_signal(rounding, observed)
     # Unequal sizes make the null lopsided, so the two-sided value is twice the smaller tail.
     sides: tuple[Alternative, ...] = (
         ("less", "greater") if alternative == "two-sided" else (alternative,)

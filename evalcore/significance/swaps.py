@@ -15,7 +15,7 @@ from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, with
 from evalcore.resampling.replicates import cells_worth_drawing
 from evalcore.resampling.request import Request, in_rounds
 from evalcore.results.codes import Method
-from evalcore.tails import Outcome, outcome, sampled_p_value
+from evalcore.tails import Outcome, below_signal, outcome, sampled_p_value
 
 
 def permutation(door: Door, rows: Rows, request: Request, alternative: Alternative) -> Outcome:
@@ -31,7 +31,9 @@ def permutation(door: Door, rows: Rows, request: Request, alternative: Alternati
     complete = enumerates(table.units, counts, request.resamples)
     cost = 0 if complete else table.units * (0.25 if counts is None else 200)
     null = in_rounds(door, partial(door.engine.compile(_flip_signs), table, counts), request, cost)
-    return _outcome(door, table.total(counts)[0], null, door.epsilon * scale, alternative, complete)
+    observed = table.total(counts)[0]
+    rounding = below_signal(4 * max(rows.epsilons) * scale, observed)
+    return _outcome(door, observed, null, rounding, alternative, complete)
 
 
 def swap_test(
@@ -44,7 +46,7 @@ def swap_test(
     complete = enumerates(swaps.moves.units, counts, request.resamples)
     cost = 0 if complete else swaps.moves.units * (10 if counts is None else 200)
     null = in_rounds(door, partial(door.engine.compile(_swap), swaps, counts), request, cost)
-    rounding = (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
+    rounding = 4 * (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
     return _outcome(door, observed, null, rounding, alternative, complete)
 
 
@@ -58,7 +60,7 @@ def _outcome(
 ) -> Outcome:
     xp, null = door.xp, null[0, :]
     spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
-    tie = 4 * (max(door.epsilon, door.engine_epsilon) * spread + rounding)
+    tie = 4 * max(door.epsilon, door.engine_epsilon) * spread + rounding
     p_value = sampled_p_value(observed, null, tie, alternative, complete)
     return outcome(p_value, Method.EXACT_PERMUTATION if complete else Method.PERMUTATION)
 
