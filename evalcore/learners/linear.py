@@ -1,6 +1,7 @@
 """Ridge and logistic regression."""
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
@@ -8,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from evalcore.arrays import as_float, epsilon, is_text, namespace, typical
-from evalcore.backend import Array, Record, backend_of
+from evalcore.backend import Array, Record, backend_of, static
 from evalcore.inputs import labels
+from evalcore.inputs.alignment import column_names
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_between, check_count
 from evalcore.learners.convex import Family, Problem, newton, whitened
+from evalcore.learners.tables import check_columns, check_rows
+from evalcore.splits.plan import one_per_row
 
 MOST_COEFFICIENTS = 4096
 
@@ -38,8 +42,15 @@ class LinearModel(Record):
     intercept: Array
     converged: Array
     classes_: Array | None = None
+    columns: tuple[Hashable, ...] | None = static(default=None)
+    """The training frame's column names."""
+
+    @property
+    def classifies(self) -> bool:
+        return self.classes_ is not None
 
     def decision_function(self, x: Any) -> Array:
+        check_columns(self.columns, x)
         door = Door(x, self.coefficients)
         coefficients = door.fetch(self.coefficients)
         intercept = door.fetch(self.intercept)
@@ -91,7 +102,8 @@ class Linear:
     def problem(
         self, door: Door, x: Any, y: Any, weights: Any
     ) -> tuple[Problem, Array, Array | None]:
-        x, y = feature_matrix(door, x), door.array(y, "y")
+        x = feature_matrix(door, x)
+        y = one_per_row(door.array(y, "y"))
         weights = door.xp.ones(x.shape[0]) if weights is None else door.array(weights, "weights")
         if y.shape != x.shape[:1] or weights.shape != y.shape:
             raise ValueError(
@@ -131,6 +143,7 @@ class Linear:
 
     def fit(self, key: Any, x: Any, y: Any, weights: Any = None) -> LinearModel:
         """It traces, given `classes` for a classifier. `key` is not used."""
+        check_rows(x, y=y, weights=weights)
         door = Door(x, y, others=(weights, self.l2))
         problem, weights, classes = self.problem(door, x, y, weights)
         problem, origin, unit = standard_targets(problem)
@@ -146,7 +159,7 @@ class Linear:
         theta = door.home.matmul(theta[0, ...], problem.to_original.T)
         theta = door.whole(theta * unit)
         model = door.engine.export(LinearModel(theta[:, :-1], theta[:, -1] + origin, converged))
-        return replace(model, classes_=classes)
+        return replace(model, classes_=classes, columns=column_names(x))
 
 
 def standard_targets(problem: Problem) -> tuple[Problem, Array, Array]:

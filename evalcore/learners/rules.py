@@ -1,6 +1,6 @@
 """Ordered rules, and C4.5's way of pruning them (Quinlan 1993, chapter 5)."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.backend import Array
 from evalcore.intervals.proportions import clopper_pearson
-from evalcore.learners.protocol import as_table
+from evalcore.learners.tables import as_table, check_columns
 
 CONFIDENCE = 0.25
 """A rule is judged by the error rate that its own exceeds with this probability."""
@@ -60,6 +60,7 @@ class Rules:
     classes_: Array
     names: Sequence[str] | None
     binary: Array
+    columns: tuple[Hashable, ...] | None
 
     @property
     def size(self) -> int:
@@ -67,6 +68,7 @@ class Rules:
         return sum(len(rule.tests) for rule in self.rules)
 
     def predict_proba(self, x: Any) -> Array:
+        check_columns(self.columns, x)
         n, outcomes = _outcomes(self.rules, x)
         fires = np.array(
             [*(_passing(rule.tests, outcomes, n) for rule in self.rules), np.ones(n, bool)]

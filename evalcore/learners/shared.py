@@ -78,6 +78,7 @@ def fit_grid(
     engine: Backend, learners: list[Linear], x: Any, y: Array, plan: Plan, mesh: Any
 ) -> LinearModel:
     """Models stacked as (splits, learners), for learners that differ in `l2` alone."""
+    plan = replace(plan, orders=None)  # the minimum does not depend on the order of the rows
     penalties = np.array([learner.l2 for learner in learners], float)
     middle = replace(learners[0], l2=float(np.median(penalties)))
     problem, _, classes = middle.problem(host_door(), x, y, None)

@@ -1,6 +1,6 @@
 """Entropy (ID3) trees. scikit-learn grows them; the pruning is here."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from evalcore.backend import Array
 from evalcore.extras import needs_extra
+from evalcore.inputs.alignment import column_names
 from evalcore.inputs.options import check_between, check_choice, check_count
 from evalcore.learners.baselines import class_weights
-from evalcore.learners.protocol import as_table, take_rows
 from evalcore.learners.rules import Rule, Rules, Test, columns_of, pruned_rules
+from evalcore.learners.tables import as_table, check_columns, check_rows, take_rows
 from evalcore.splits import Holdout
 
 
@@ -25,6 +26,8 @@ class TreeModel:
     names: Sequence[str] | None
     binary: Array
     """Which features were all 0 or 1 in training."""
+    columns: tuple[Hashable, ...] | None
+    """The training frame's column names."""
 
     def paths(self) -> dict[int, tuple[Test, ...]]:
         """The tests on the way to each leaf."""
@@ -53,9 +56,10 @@ class TreeModel:
         """A rule for each leaf."""
         shares = self.grown.tree_.value[:, 0]
         rules = [Rule(tests, shares[leaf]) for leaf, tests in self.paths().items()]
-        return Rules(rules, shares[0], self.classes_, self.names, self.binary)
+        return Rules(rules, shares[0], self.classes_, self.names, self.binary, self.columns)
 
     def predict_proba(self, x: Any) -> Array:
+        check_columns(self.columns, x)
         tree = self.grown.tree_
         stop = np.arange(tree.node_count)
         for node in np.flatnonzero(tree.children_left >= 0):  # parents come before children
@@ -105,7 +109,9 @@ class Tree:
     def fit(
         self, key: int, x: Any, y: Any, weights: Array | None = None, groups: Array | None = None
     ) -> TreeModel | Rules:
-        x, (classes, codes, _) = as_table(x), class_weights(y, weights)
+        check_rows(x, y=y, groups=groups)
+        x = as_table(x)
+        classes, codes, _ = class_weights(x, y, weights)
         weights = np.ones(len(codes)) if weights is None else np.asarray(weights, float)
         if self.prune != "reduced_error":
             tree = self._grow(key, x, codes, weights, classes)
@@ -141,7 +147,8 @@ class Tree:
         used = np.unique(grown.tree_.feature[grown.tree_.feature >= 0])
         binary = np.zeros(grown.n_features_in_, bool)
         binary[used] = np.isin(columns_of(x, used), (0, 1)).all(axis=0)
-        return TreeModel(grown, grown.tree_.children_left < 0, classes, names, binary)
+        is_leaf = grown.tree_.children_left < 0
+        return TreeModel(grown, is_leaf, classes, names, binary, column_names(x))
 
 
 def _reduce_errors(model: TreeModel, arrivals: Array) -> TreeModel:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from inspect import Parameter, signature
+from inspect import Parameter
 from math import inf, nan
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from evalcore.arrays import as_integer, is_text, namespace
 from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
-from evalcore.inputs.options import checked_bounds
+from evalcore.inputs.options import check_choice, check_flags, checked_bounds
+from evalcore.metrics import scikit
 from evalcore.metrics.definition import Context, Features
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.table import Table, sparse
@@ -27,6 +28,10 @@ class Function(Metric):
     function: Callable[..., Any]
     weights_keyword: str | None
     requires_weights: bool
+    is_declared: bool
+    """Whether `needs` is known. If not, it is "values", for want of better."""
+    methods: tuple[str, ...] | None
+    """The model's methods that it accepts, in order of preference, if `needs` does not say."""
 
     smooth: ClassVar[bool] = False
     takes_rows: ClassVar[bool] = True
@@ -37,7 +42,9 @@ class Function(Metric):
         for i, x in enumerate(shared + models):
             if not is_text(x):
                 door.numbers(x, f"array {i + 1}", infinite=True)
-        return [(*shared, model) for model in models], 0
+        # The features become the context, which a result may keep.
+        own = [door.xp.asarray(x, copy=True) for x in shared + models]
+        return [(*own[: len(shared)], model) for model in own[len(shared) :]], 0
 
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
         xp, n = namespace(*features), features[0].shape[0]
@@ -81,26 +88,54 @@ def from_function(
     name: str | None = None,
     bounds: tuple[float, float] = (-inf, inf),
     higher_is_better: bool | None = None,
+    needs: Literal["labels", "scores", "probabilities"] | None = None,
 ) -> Metric:
     """A metric that is `function(*data)`, whatever the order of the rows.
 
     A plain function passed as a metric goes through here. Fractional weights reach it through
-    a parameter named `sample_weight` or `weights`.
+    a parameter named `sample_weight` or `weights`. The functions of `sklearn.metrics`, also
+    inside a `functools.partial`, and scikit-learn's scorers bring their own direction and `needs`.
+
+    Args:
+        function: Of arrays with a row for each example; or a scorer, which keeps its sign.
+        name: For reports. By default the function's own.
+        bounds: The lowest and highest values that it can take.
+        higher_is_better: Its direction, which verdicts and `select` need.
+        needs: What it gets from a model in `cross_validate` and its kin. "labels" is `predict`,
+            which is also the default. "probabilities" is `predict_proba`. "scores" is either
+            that or `decision_function`. For two classes these give one number for each row, for
+            the function's `pos_label` or else the later class; for more, a column for each class
+            in sorted order.
+
+    >>> margin = from_function(lambda y, p: p[y == 1].mean() - p[y == 0].mean(), needs="scores")
+    >>> float(margin([0, 1, 1], [0.25, 0.5, 1.0]))
+    0.5
     """
-    try:
-        parameters = dict(signature(function).parameters)
-    except ValueError:  # built-in functions have no signature
-        parameters = {}
+    check_choice(needs, "needs", (None, "labels", "scores", "probabilities"))
+    if scikit.is_scorer(function):
+        function, own_name, traits = scikit.from_scorer(function)
+    else:
+        own_name = name_of(function)
+        traits = scikit.traits_of(function)
+    if needs is not None:
+        traits = traits._replace(needs=needs, methods=None)
+    if higher_is_better is not None:
+        check_flags(higher_is_better=higher_is_better)
+        traits = traits._replace(higher_is_better=bool(higher_is_better))
+    parameters = scikit.parameters_of(function)
     keyword = next((key for key in ("sample_weight", "weights") if key in parameters), None)
     return Function(
-        name=name or name_of(function),
+        name=name or own_name,
         bounds=checked_bounds(bounds),
-        higher_is_better=higher_is_better,
+        higher_is_better=traits.higher_is_better,
+        needs=traits.needs or "values",
         arguments=None,
         undefined_when="its function is not finite",
         function=function,
         weights_keyword=keyword,
         requires_weights=keyword is not None and parameters[keyword].default is Parameter.empty,
+        is_declared=traits.needs is not None,
+        methods=traits.methods,
     )
 
 

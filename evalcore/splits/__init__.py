@@ -4,7 +4,8 @@ They shuffle by `rng`, keep each of the `groups` on one side, and with `stratify
 classes' shares.
 """
 
-from evalcore.splits.plan import Plan, Splitter, plan_of
+from evalcore.splits.pairs import plan_of
+from evalcore.splits.plan import Plan, Splitter
 from evalcore.splits.schemes import (
     Bootstrap,
     DisjointSamples,

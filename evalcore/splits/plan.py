@@ -1,7 +1,7 @@
 """Splits as arrays of static shape, which grow with the rounds and not with the splits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from evalcore.arrays import as_float, namespace
 from evalcore.backend import Array, Record, static
-from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.samples import host_door
-from evalcore.numbering import factorize, tally
+from evalcore.inputs.alignment import check_alignment
+from evalcore.inputs.convert import MISSING_ID, to_ids, to_numpy
+from evalcore.inputs.options import check_flags
+from evalcore.numbering import tally
 
 
 class Plan(Record):
@@ -26,6 +27,8 @@ class Plan(Record):
     """Of shape (splits, 5): the round, then each range's start and stop."""
     resampled: bool = static(default=False)
     """Whether a training row occurs as often as its code says."""
+    orders: tuple[Array | None, ...] | None = None
+    """Each split's training rows, where they were given in another order than ascending."""
 
     def __len__(self) -> int:
         return int(self.ranges.shape[0])
@@ -37,7 +40,12 @@ class Plan(Record):
     def repeated(self, times: int) -> "Plan":
         """The same splits again, as further rounds."""
         later = [self.ranges + np.array([i * len(self.codes), 0, 0, 0, 0]) for i in range(times)]
-        return replace(self, codes=np.tile(self.codes, (times, 1)), ranges=np.concatenate(later))
+        return replace(
+            self,
+            codes=np.tile(self.codes, (times, 1)),
+            ranges=np.concatenate(later),
+            orders=None if self.orders is None else self.orders * times,
+        )
 
     def train_weights(self, splits: Array) -> Array:
         """Of shape (len(splits), n): how often each row is in each training set."""
@@ -52,12 +60,16 @@ class Plan(Record):
         )
 
     def train(self, split: int) -> Array:
+        """A split's training rows, in their order and with their repeats."""
+        if self.orders is not None and self.orders[split] is not None:
+            return np.array(self.orders[split])
         round_, start, stop, *test = self.ranges[split].tolist()
         codes = self.codes[round_]
         (rows,) = (_within(codes, start, stop) & ~_within(codes, *test)).nonzero()
         return np.repeat(rows, codes[rows]) if self.resampled else rows
 
     def test(self, split: int) -> Array:
+        """A split's test rows, in ascending order."""
         round_, _, _, start, stop = self.ranges[split].tolist()
         return _within(self.codes[round_], start, stop).nonzero()[0]
 
@@ -80,24 +92,42 @@ def _within(codes: Array, start: Array, stop: Array) -> Array:
     return (codes >= start) & (codes < stop)
 
 
+def is_dict_of_arrays(x: object) -> bool:
+    """Whether `x` holds several arrays by name, each with a row for every example."""
+    return isinstance(x, Mapping) and not hasattr(x, "shape")
+
+
 def count_rows(x: Any) -> int:
-    return int(x.shape[0]) if hasattr(x, "shape") else len(x)
+    if not is_dict_of_arrays(x):
+        return int(x.shape[0]) if hasattr(x, "shape") else len(x)
+    counts = {name: count_rows(part) for name, part in x.items()}
+    if len(set(counts.values())) != 1:
+        raise ValueError(f"the arrays in x must have the same number of rows, got {counts}")
+    return next(iter(counts.values()))
+
+
+def one_per_row(values: Array) -> Array:
+    """A single column as a vector, and anything else as it is."""
+    return values[:, 0] if values.shape[1:] == (1,) else values
 
 
 def numbered(values: Any, name: str, n: int) -> Array:
     """Labels or ids of any kind as 0, 1, ..., in their sorted order."""
-    array = to_numpy(values, name)
-    if array.shape != (n,):
-        raise ValueError(f"{name} must have shape ({n},), a value for each row; got {array.shape}")
-    if array.dtype.kind == "f":
-        host_door().numbers(array, name)
-    return factorize(array)[0]
+    codes = one_per_row(to_ids(values, name))
+    if codes.shape != (n,):
+        raise ValueError(f"{name} must have shape ({n},), a value for each row; got {codes.shape}")
+    if codes.min(initial=0) < 0:
+        raise ValueError(f"{name} {MISSING_ID}: row {codes.argmin()} is the first at fault")
+    return codes
 
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter(ABC):
     stratify: bool = False
     rng: int = 0
+
+    def __post_init__(self) -> None:
+        check_flags(stratify=self.stratify)
 
     @abstractmethod
     def deal(self, strata: Array, random: np.random.Generator) -> Plan:
@@ -109,6 +139,7 @@ class Splitter(ABC):
 
     def plan(self, n: int, y: Any = None, groups: Any = None) -> Plan:
         """The splits of `n` rows."""
+        check_alignment({"y": y, "groups": groups})
         unit = None if groups is None else self.units(numbered(groups, "groups", n))
         if self.stratify:
             strata = commonest_class(unit, y, n)
@@ -125,6 +156,7 @@ class Splitter(ABC):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:  # noqa: N803
         """Each split's training rows and test rows."""
+        check_alignment({"X": X, "y": y, "groups": groups})
         plan = self.plan(count_rows(X), y, groups)
         return ((plan.train(i), plan.test(i)) for i in range(len(plan)))
 
@@ -137,8 +169,10 @@ class Splitter(ABC):
 def commonest_class(unit: Array | None, y: Any, n: int) -> Array:
     if y is None:
         raise ValueError("stratify=True needs the labels, y")
-    labels = to_numpy(y, "y")
-    if labels.dtype.kind == "f" and np.any(labels != np.round(labels)):
+    labels = one_per_row(to_numpy(y, "y"))
+    if labels.ndim > 1:
+        raise ValueError(f"stratify=True needs one label for each row, but y is {labels.shape}")
+    if labels.dtype.kind == "f" and np.any(labels % 1 > 0):
         raise ValueError("stratify=True needs class labels, but y has fractions")
     classes = numbered(labels, "y", n)
     if unit is None:
@@ -146,37 +180,3 @@ def commonest_class(unit: Array | None, y: Any, n: int) -> Array:
     pairs, counts = np.unique(np.c_[unit, classes], axis=0, return_counts=True)
     pairs = pairs[np.lexsort((-counts, pairs[:, 0]))]
     return pairs[np.unique(pairs[:, 0], return_index=True)[1], 1]
-
-
-def plan_of(splits: Any, x: Any, y: Any, groups: Any) -> Plan:
-    """From one of these splitters, one of scikit-learn's, or (train, test) pairs of rows."""
-    n = count_rows(x)
-    if isinstance(splits, Splitter):
-        return splits.plan(n, y, groups)
-    if isinstance(splits, str) or not (hasattr(splits, "split") or isinstance(splits, Iterable)):
-        raise TypeError(f"splits must be a splitter such as ec.splits.KFold(10), got {splits!r}")
-    unit = np.arange(n) if groups is None else numbered(groups, "groups", n)
-    return _from_pairs(splits.split(x, y, groups) if hasattr(splits, "split") else splits, unit)
-
-
-def _from_pairs(pairs: Iterable[tuple[Any, Any]], unit: Array) -> Plan:
-    """Consecutive folds of one partition share a round, so that leave-one-out stays small."""
-    n, rounds, ranges = len(unit), list[Array](), list[tuple[int, ...]]()
-    for split, pair in enumerate(pairs):
-        train, test = (
-            np.arange(n)[np.asarray(rows)] if len(rows) else np.arange(0) for rows in pair
-        )
-        sides = np.bincount(np.r_[train, test], minlength=n)
-        if sides.max() > 1 or not len(train) or not len(test):
-            raise ValueError(f"split {split} must have rows on both sides, and no row twice")
-        if np.bincount(unit[train], minlength=n)[unit[test]].any():
-            raise ValueError(f"split {split} has a group on both sides; use one of ec.splits")
-        whole = sides.min() == 1
-        if not (whole and ranges and ranges[-1][2] > 2 and not rounds[-1][test].any()):
-            rounds.append(sides.astype(np.int32) - 1)
-        code = int(rounds[-1].max(initial=0)) + 1
-        rounds[-1][test] = code
-        ranges.append((len(rounds) - 1, 0, n + 2 if whole else 1, code, code + 1))
-    if not ranges:
-        raise ValueError("splits is empty")
-    return Plan(np.array(rounds), np.array(ranges))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evalcore.backend import Array
-from evalcore.inputs.options import MAX_COUNT, check_between, check_count
+from evalcore.inputs.options import MAX_COUNT, check_between, check_count, check_flags
 from evalcore.splits.plan import Plan, Splitter
 
 
@@ -68,6 +68,7 @@ class Holdout(Splitter):
     test: float = 0.3
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_between(self.test, "test", 0, 1)
 
     def deal(self, strata: Array, random: Generator) -> Plan:
@@ -82,6 +83,7 @@ class TrainValidationTest(Splitter):
     test: float = 0.2
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_between(self.test, "test", 0, 1)
         check_between(self.validation, "validation", 0, 1 - self.test)
 
@@ -102,6 +104,7 @@ class DisjointSamples(Splitter):
     test: float = 0.3
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.k, "k", 2, most=MAX_COUNT)
         check_between(self.test, "test", 0, 1)
 
@@ -126,8 +129,10 @@ class KFold(Splitter):
     shuffle: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.k, "k", 2, most=MAX_COUNT)
         check_count(self.repeats, "repeats", most=MAX_COUNT)
+        check_flags(shuffle=self.shuffle)
         if self.repeats > 1 and not self.shuffle:
             raise ValueError("repeats need shuffle=True, or all would be the same")
 
@@ -172,6 +177,7 @@ class Subsampling(Splitter):
     repeats: int = field(default=15, kw_only=True)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.k, "k", 2, most=MAX_COUNT)
         check_count(self.repeats, "repeats", most=MAX_COUNT)
 
@@ -191,6 +197,7 @@ class Bootstrap(Splitter):
     repeats: int = 100
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.repeats, "repeats", most=MAX_COUNT)
 
     def count(self, units: int | None) -> int:
@@ -215,6 +222,7 @@ class ForwardChaining(Splitter):
     k: int = 5
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.k, "k", most=MAX_COUNT)
         if self.stratify:
             raise ValueError("rows in time order cannot be stratified")

@@ -86,11 +86,11 @@ def compare_learners(
     gaps, _ = samples.differences(door, of_a.scores[0], of_b.scores[0])
 
     if len(plan) == 1:
+        truth = task.truth.take(of_a.rows)
         result = compare(
-            of_a.metric, task.y[of_a.rows], of_a.outputs[0], of_b.outputs[0],
+            of_a.metric, truth.y, of_a.outputs[0], of_b.outputs[0],
             test=test and "mcnemar_exact", level=level, alternative=alternative,
-            higher_is_better=direction, margin=margin,
-            groups=None if task.groups is None else task.groups[of_a.rows],
+            higher_is_better=direction, margin=margin, groups=truth.groups,
         )  # fmt: skip
         result = replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
     else:
@@ -135,7 +135,7 @@ def _over_splits(
         Note.FOLDS_OVERLAP, test in ("sign", "wilcoxon") and not overlap.are_independent(a.plan)
     )
     name = f"difference in {a.metric.name}"
-    gap = wanted.estimate(fit, value, np.asarray(a.task.n), name, evidence.range, ())
+    gap = wanted.estimate(fit, value, np.asarray(len(a.truth)), name, evidence.range, ())
     estimates = overlap.estimate_of(a, wanted.level), overlap.estimate_of(b, wanted.level), gap
     return conclude(estimates, fit, tails, tested, wanted, direction, margin)
 

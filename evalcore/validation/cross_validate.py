@@ -9,15 +9,17 @@ import numpy as np
 
 from evalcore import metrics
 from evalcore.backend import Array
-from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.options import tail_of
+from evalcore.inputs.options import check_flags, tail_of
 from evalcore.learners.protocol import as_learner
-from evalcore.metrics import MetricLike
+from evalcore.metrics import Metric, MetricLike
 from evalcore.results.base import Tabular, plain
+from evalcore.splits import Plan
 from evalcore.validation import scoring
+from evalcore.validation.outputs import read
 from evalcore.validation.overlap import estimate_of
+from evalcore.validation.scorer import scorer_for
 from evalcore.validation.scoring import Tested
-from evalcore.validation.task import as_input, make_task, output_for, read
+from evalcore.validation.task import Task, make_task
 
 MOST_SHIFTS = 500
 
@@ -28,7 +30,8 @@ class CrossValidation(Tabular):
 
     _tested: dict[str, Tested]
     _several: bool
-    _learner: Any
+    _fitted: dict[str, Array] | None
+    """For bootstrap splits, the outputs of the model of all rows on those same rows."""
     level: float
 
     def _each(self, field: Callable[[Tested], Any]) -> Any:
@@ -60,22 +63,21 @@ class CrossValidation(Tabular):
         """
         return self._each(_in_row_order)
 
-    @cached_property
-    def _model(self) -> Any:
-        first = next(iter(self._tested.values()))
-        if not first.plan.resampled:
+    def _blended(self, plus: bool) -> Any:
+        if self._fitted is None:
             raise ValueError("the .632 estimates need splits=ec.splits.Bootstrap()")
-        return scoring.fit_all(self._learner, first.task)
+        values = {k: _point632(self._tested[k], x, plus) for k, x in self._fitted.items()}
+        return values if self._several else next(iter(values.values()))
 
     @cached_property
     def point632(self) -> Any:
         """Efron's (1983) blend of the out-of-bag score and the training score."""
-        return self._each(lambda tested: _point632(tested, self._model, plus=False))
+        return self._blended(plus=False)
 
     @cached_property
     def point632_plus(self) -> Any:
         """Efron and Tibshirani's (1997) form, which trusts training less the more it overfits."""
-        return self._each(lambda tested: _point632(tested, self._model, plus=True))
+        return self._blended(plus=True)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: plain(getattr(self, name)) for name in ("estimate", "scores", "train_scores")}
@@ -117,21 +119,35 @@ def _in_row_order(tested: Tested) -> Array:
     return ordered[0] if len(ordered) == 1 else ordered
 
 
-def _point632(tested: Tested, model: Any, plus: bool) -> float:
-    task, metric = tested.task, tested.metric
-    fitted = to_numpy(read(model, output_for(metric), task.x, task.classes), "predictions")
-    fitted = as_input(metric, fitted, task)[1]
-    apparent = float(metric(task.y, fitted))
+def _is_bootstrap(plan: Plan) -> bool:
+    """Whether each split trains on a resample and tests on all the rows that it missed."""
+    return plan.resampled and bool(plan.codes.min() >= 0)
+
+
+def _on_all_rows(learner: Any, task: Task, named: dict[str, Metric]) -> dict[str, Array]:
+    """What each metric gets from the model of all rows, on those rows."""
+    model = scoring.fit_all(learner, task)
+    scorers = {name: scorer_for(metric, task.truth.y) for name, metric in named.items()}
+    return {
+        name: np.array(scorer.inputs(read(model, scorer.output, task.x))[1])
+        for name, scorer in scorers.items()
+    }
+
+
+def _point632(tested: Tested, fitted: Array, plus: bool) -> float:
+    y = tested.truth.y
+    metric = tested.metric
+    apparent = float(metric(y, fitted))
     out_of_bag = float(tested.scores.mean())
     if metric.averages_rows:  # each row counts once, however often it was out of the bag
         weights = 1 / np.bincount(tested.rows)[tested.rows]
-        out_of_bag = float(metric(task.y[tested.rows], tested.outputs[0], weights=weights))
+        out_of_bag = float(metric(y[tested.rows], tested.outputs[0], weights=weights))
     if not plus:
         return 0.368 * apparent + 0.632 * out_of_bag
     # The score of every label against every row's prediction, or against a sample of them.
-    order = np.random.default_rng(0).permutation(task.n)
-    shifts = range(min(task.n, MOST_SHIFTS))
-    uninformed = np.mean([metric(task.y[order], fitted[np.roll(order, shift)]) for shift in shifts])
+    order = np.random.default_rng(0).permutation(len(y))
+    shifts = range(min(len(y), MOST_SHIFTS))
+    uninformed = np.mean([metric(y[order], fitted[np.roll(order, shift)]) for shift in shifts])
     overfitting = (out_of_bag - apparent) / (uninformed - apparent) if uninformed != apparent else 0
     if metric.higher_is_better is not None and (uninformed > apparent) == metric.higher_is_better:
         overfitting = 0
@@ -162,8 +178,11 @@ def cross_validate(
 
     Args:
         learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
-        x: Features: an array, or whatever the learner takes, such as a frame or sparse matrix.
-        metric: One metric, or a list or dict of several that share the fits.
+        x: Features: an array, or whatever the learner takes, such as a frame, a sparse matrix, a
+            dict of arrays or a precomputed kernel.
+        y: The targets. A matrix may need the metric's `layout=`.
+        metric: One metric, or a list or dict of several that share the fits. scikit-learn's
+            metric functions and scorers serve too; see `metrics.from_function`.
         splits: A splitter, (train, test) pairs, or a number of folds. By default 10 shuffled
             folds, stratified if the metric judges classes.
         groups: Ids of rows that stay on one side of every split, inner ones included.
@@ -180,6 +199,8 @@ def cross_validate(
     """
     tail_of(level, "two-sided")
     named = metrics.named(metric)
+    if train_scores is not None:
+        check_flags(train_scores=train_scores)
     task = make_task(x, y, groups, backend, rng, n_jobs, mesh)
     learner = as_learner(learner)
     plan = task.plan(splits, next(iter(named.values())), seeds)
@@ -188,4 +209,5 @@ def cross_validate(
     for each in tested:
         _ = each.scores  # so that a fold on which a metric is undefined raises now
     several = metrics.are_several(metric)
-    return CrossValidation(dict(zip(named, tested, strict=True)), several, learner, level)
+    fitted = _on_all_rows(learner, task, named) if _is_bootstrap(plan) else None
+    return CrossValidation(dict(zip(named, tested, strict=True)), several, fitted, level)

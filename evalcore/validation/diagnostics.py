@@ -7,18 +7,19 @@ import numpy as np
 
 from evalcore import metrics
 from evalcore.backend import Array, Record, static
-from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import check_between, check_choice
-from evalcore.learners.protocol import as_learner, as_table
+from evalcore.learners.protocol import as_learner
 from evalcore.metrics import MetricLike
 from evalcore.results.base import Result
 from evalcore.splits import Bootstrap, Plan
-from evalcore.splits.plan import commonest_class, count_rows
+from evalcore.splits.pairs import from_pairs
+from evalcore.splits.plan import commonest_class
 from evalcore.splits.schemes import evenly_mixed
 from evalcore.validation import scoring
 from evalcore.validation.fitting import Fits
-from evalcore.validation.select import settings_of
-from evalcore.validation.task import make_task
+from evalcore.validation.grid import settings_of
+from evalcore.validation.scorer import scorer_for
+from evalcore.validation.task import checked_test, make_task
 
 
 class BiasVariance(Result, Record):
@@ -55,20 +56,24 @@ def bias_variance(
     `bias` is the loss of the usual prediction: the models' mean, or their majority vote.
     """
     check_choice(loss, "loss", ("squared", "zero_one"))
-    task, probe = make_task(x, y, groups, backend, rng, n_jobs), as_table(x_test)
-    plan = Bootstrap(resamples, rng=task.rng).plan(task.n, groups=task.groups)
-    rows = np.arange(count_rows(probe))
-    fits = Fits(as_learner(learner), [{}], task, plan, ("predictions",), lambda _: rows, probe)
-    predicted = np.array([found["predictions"][0] for found in scoring.predictions(fits)])
+    task = make_task(x, y, groups, backend, rng, n_jobs)
+    if loss == "zero_one" and task.truth.y.ndim > 1:
+        raise ValueError(f"loss='zero_one' needs one label for each row, got {task.truth.y.shape}")
+    learner = as_learner(learner)
+    metric = metrics.get("mse" if loss == "squared" else "error_rate")
+    probe, truth = checked_test(task, learner, metric, x_test, y_test)
+    scorer = scorer_for(metric, np.concatenate([task.truth.y, truth.y]))
+    plan = Bootstrap(resamples, rng=task.rng).plan(task.n, groups=task.truth.groups)
+    rows = np.arange(len(truth))
+    fits = Fits(learner, [{}], task, plan, (scorer.output,), lambda _: (rows,), probe)
+    predicted = np.array([found[scorer.output][0] for found in scoring.predictions(fits)])
     if loss == "squared":
         usual = predicted.mean(axis=0)
     else:
         classes, codes = np.unique(predicted, return_inverse=True)
         usual = classes[[np.bincount(votes).argmax() for votes in codes.reshape(predicted.shape).T]]
-    metric = metrics.get("mse" if loss == "squared" else "error_rate")
-    truth = to_numpy(y_test, "y_test")
-    bias = metric(truth, usual)
-    expected = np.mean([metric(truth, each) for each in predicted])
+    bias = scorer.metric(truth.y, usual)
+    expected = np.mean([scorer.metric(truth.y, each) for each in predicted])
     return BiasVariance(expected, bias, expected - bias, np.asarray(0))
 
 
@@ -120,8 +125,10 @@ def validation_curve(
     """Training and test scores as the setting `name` varies. Where they part, it overfits."""
     task = make_task(x, y, groups, backend, rng, n_jobs)
     definition = metrics.get(metric)
-    settings, plan = settings_of({name: values}), task.plan(splits, definition)
-    (tested,) = scoring.run(as_learner(learner), settings, task, plan, [definition], True)
+    learner = as_learner(learner)
+    settings = settings_of({name: values}, learner)
+    plan = task.plan(splits, definition)
+    (tested,) = scoring.run(learner, settings, task, plan, [definition], True)
     taken = tuple(each[name] for each in settings)
     return Curve(tested.scores, tested.train_scores, np.asarray(0), taken, name, definition.name)
 
@@ -143,13 +150,18 @@ def learning_curve(
 
     The curve's `values` are the mean numbers of training rows.
     """
+    shares = tuple(shares)
+    if not shares:
+        raise ValueError("shares is empty")
     for share in shares:
         check_between(share, "shares", 0, 1 + 1e-12)
     task = make_task(x, y, groups, backend, rng, n_jobs)
     definition = metrics.get(metric)
     whole = task.plan(splits, definition)
-    unit = np.arange(task.n) if task.groups is None else task.groups
-    strata = commonest_class(unit, task.y if definition.needs != "values" else 0 * unit, task.n)
+    unit = np.arange(task.n) if task.truth.groups is None else task.truth.groups
+    strata = commonest_class(
+        unit, task.truth.y if task.stratifies(definition) else 0 * unit, task.n
+    )
     place = evenly_mixed(strata, np.random.default_rng(task.rng))[unit]
     plans = [_thinned(whole, place, share) for share in shares]
     runs = [
@@ -163,11 +175,15 @@ def learning_curve(
 
 
 def _thinned(plan: Plan, place: Array, share: float) -> Plan:
-    """The same test rows, and the training units that come first by `place`."""
-    codes = np.full((len(plan), plan.n), -1, np.int32)
-    for split, round_ in enumerate(codes):
+    """The same test rows, and the training units that come first by `place`.
+
+    Their rows keep the order and the repeats that they had.
+    """
+
+    def pair(split: int) -> tuple[Array, Array]:
         train = plan.train(split)
         places = np.unique(place[train])
-        round_[train[place[train] <= places[max(round(share * len(places)), 1) - 1]]] = 1
-        round_[plan.test(split)] = 0
-    return Plan(codes, np.c_[np.arange(len(plan)), np.tile([1, 2, 0, 1], (len(plan), 1))])
+        last = places[max(round(share * len(places)), 1) - 1]
+        return train[place[train] <= last], plan.test(split)
+
+    return from_pairs(map(pair, range(len(plan))), np.arange(plan.n))

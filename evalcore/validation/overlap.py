@@ -58,10 +58,10 @@ def first_round(*sides: Tested, tails: Array = None) -> Evidence:
     """One round's test rows, as if they were a single test set."""
     one, door = sides[0], host_door()
     at = one.plan.ranges[one.split, 0] == one.plan.ranges[0, 0]
-    rows, task = one.rows[at], one.task
-    data = task.y[rows], *(side.outputs[0, at] for side in sides)
-    keywords = Keywords(groups=None if task.groups is None else task.groups[rows])
-    study = Study(door, one.metric.rows(door, data, keywords, len(sides)), 1000, task.rng)
+    truth = one.truth.take(one.rows[at])
+    data = truth.y, *(side.outputs[0, at] for side in sides)
+    keywords = Keywords(groups=truth.groups, weights=truth.weights)
+    study = Study(door, one.metric.rows(door, data, keywords, len(sides)), 1000, one.rng)
     return Evidence(study, tails, A_MINUS_B if len(sides) == 2 else Contrast())
 
 
@@ -101,6 +101,6 @@ def estimate_of(tested: Tested, level: float) -> Estimate:
         return load("numpy").export(finish(evidence, default(evidence), wanted))
     fit = of_error(evidence, value, *conservative(scores, evidence, tested))
     result = wanted.estimate(
-        fit, value, np.asarray(tested.task.n), tested.metric.name, evidence.range, ()
+        fit, value, np.asarray(len(tested.truth)), tested.metric.name, evidence.range, ()
     )
     return load("numpy").export(result)

@@ -12,7 +12,9 @@ from evalcore.inputs.design import Keywords
 from evalcore.inputs.samples import host_door
 from evalcore.learners.linear import Linear
 from evalcore.learners.protocol import fit_rows
-from evalcore.metrics import Metric
+from evalcore.learners.tables import take_rows
+from evalcore.metrics import Metric, scikit
+from evalcore.metrics.function import Function
 from evalcore.metrics.median import Median
 from evalcore.metrics.ranking import Ranking
 from evalcore.metrics.rows import Rows
@@ -20,7 +22,8 @@ from evalcore.metrics.sample import tabulate
 from evalcore.splits import Plan
 from evalcore.validation import fitting, traced
 from evalcore.validation.fitting import Fits, Outputs
-from evalcore.validation.task import Task, as_input, output_for
+from evalcore.validation.scorer import scorer_for
+from evalcore.validation.task import Task, Truth, features_for
 
 
 def is_traced(learner: Any, task: Task) -> bool:
@@ -32,7 +35,8 @@ def is_traced(learner: Any, task: Task) -> bool:
 def predictions(fits: Fits) -> Iterator[Outputs]:
     """Split by split, by the quickest way that suits the learner."""
     first = fits.learners[0]
-    if isinstance(first, Linear) and len({replace(each, l2=1.0) for each in fits.learners}) == 1:
+    alike = isinstance(first, Linear) and len({replace(x, l2=1.0) for x in fits.learners}) == 1
+    if alike and fits.task.truth.weights is None:
         way = fitting.shared
     else:
         way = traced.traced if is_traced(first, fits.task) else fitting.through_joblib
@@ -43,15 +47,23 @@ def fit_all(learner: Any, task: Task) -> Any:
     """The model of all the task's rows."""
     if is_traced(learner, task):
         return traced.fit_all(learner, task)
-    return fit_rows(learner, task.seed(0), task.x, task.y, task.groups)
+    rows = np.arange(task.n)
+    # A model may keep its training data, so it gets a copy. A linear one keeps none.
+    x = task.x if isinstance(learner, Linear) else features_for(learner, task.x, rows, rows)
+    y = take_rows(task.targets_for(learner), rows)
+    return fit_rows(learner, task.seed(0), x, y, task.truth.weights, task.truth.groups)
 
 
 @dataclass
 class Tested:
-    """What one metric sees of every split's test rows, which follow one another in `rows`."""
+    """What one metric sees of every split's test rows, which follow one another in `rows`.
+
+    Results keep it, so it holds no features, no learner and no backend.
+    """
 
     metric: Metric
-    task: Task
+    truth: Truth
+    rng: int
     plan: Plan
     rows: Array
     split: Array
@@ -60,8 +72,9 @@ class Tested:
     train_scores: Array | None
 
     def encoded(self, setting: int, unit: Array) -> Rows:
-        data = self.task.y[self.rows], self.outputs[setting]
-        return self.metric.rows(host_door(), data, Keywords(groups=unit))
+        truth = self.truth.take(self.rows)
+        keywords = Keywords(groups=unit, weights=truth.weights)
+        return self.metric.rows(host_door(), (truth.y, self.outputs[setting]), keywords)
 
     @property
     def is_pooled(self) -> bool:
@@ -88,7 +101,7 @@ class Tested:
             return values + self.metric.origin(sample.contexts[0])
         parts = np.split(np.arange(len(split)), np.flatnonzero(np.diff(split)) + 1)
         return [
-            score(self.metric, self.task.y[self.rows[at]], self.outputs[setting, at], i)
+            score(self.metric, self.truth.take(self.rows[at]), self.outputs[setting, at], i)
             for i, at in enumerate(parts)
         ]
 
@@ -100,11 +113,18 @@ def _undefined(metric: Metric, split: int, cause: object) -> ValueError:
     )
 
 
-def score(metric: Metric, truth: Array, outputs: Array, split: int) -> Array:
+def score(metric: Metric, truth: Truth, outputs: Array, split: int) -> Array:
     try:
-        return metric(truth, outputs)
+        return metric(truth.y, outputs, weights=truth.weights)
     except ValueError as error:
         raise _undefined(metric, split, error) from error
+
+
+def _ranks_rows(metric: Metric) -> bool:
+    if isinstance(metric, Function):
+        name = getattr(scikit.innermost(metric.function), "__name__", "")
+        return name in ("roc_auc_score", "average_precision_score")
+    return isinstance(metric, Ranking)
 
 
 def run(
@@ -118,31 +138,33 @@ def run(
     """One set of fits, read by each of `metrics`."""
     tests = [plan.test(i) for i in range(len(plan))]
     for metric in metrics:
-        if isinstance(metric, Ranking) and max(map(len, tests)) == 1:
+        if _ranks_rows(metric) and max(map(len, tests)) == 1:
             raise ValueError(
                 f"leave-one-out cannot rank rows for {metric.name}: each score comes from another "
                 "model, which is biased against that row's class. Use KFold(stratify=True)"
             )
 
-    def rows_of(split: int) -> Array:
-        return np.r_[tests[split], plan.train(split)] if train_scores else tests[split]
+    def parts_of(split: int) -> tuple[Array, ...]:
+        return (tests[split], plan.train(split)) if train_scores else (tests[split],)
 
-    kinds = tuple(dict.fromkeys(map(output_for, metrics)))
+    scorers = [scorer_for(metric, task.truth.y) for metric in metrics]
+    kinds = tuple(dict.fromkeys(scorer.output for scorer in scorers))
     held_out: list[Outputs] = []
     trained: list[list[Array]] = [[] for _ in metrics]
-    for split, found in enumerate(predictions(Fits(learner, settings, task, plan, kinds, rows_of))):
+    fits = Fits(learner, settings, task, plan, kinds, parts_of)
+    for split, found in enumerate(predictions(fits)):
         size = len(tests[split])
         held_out.append({kind: x[:, :size].copy() for kind, x in found.items()})
-        for metric, scores in zip(metrics, trained, strict=True) if train_scores else ():
-            told, outputs = as_input(metric, found[output_for(metric)][:, size:], task)
-            truth = task.y[plan.train(split)]
-            scores.append([score(told, truth, each, split) for each in outputs])
+        for scorer, scores in zip(scorers, trained, strict=True) if train_scores else ():
+            metric, outputs = scorer.inputs(found[scorer.output][:, size:])
+            truth = task.truth.take(plan.train(split))
+            scores.append([score(metric, truth, each, split) for each in outputs])
     rows = np.concatenate(tests)
     split_of = np.repeat(np.arange(len(plan)), list(map(len, tests)))
     joined = {kind: np.concatenate([each[kind] for each in held_out], axis=1) for kind in kinds}
     results = []
-    for metric, scores in zip(metrics, trained, strict=True):
-        told, outputs = as_input(metric, joined[output_for(metric)], task)
+    for scorer, scores in zip(scorers, trained, strict=True):
+        metric, outputs = scorer.inputs(joined[scorer.output])
         train = np.array(scores).T if train_scores else None
-        results.append(Tested(told, task, plan, rows, split_of, outputs, train))
+        results.append(Tested(metric, task.truth, task.rng, plan, rows, split_of, outputs, train))
     return results

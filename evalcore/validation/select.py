@@ -1,10 +1,9 @@
 """Which setting should I pick?"""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -12,66 +11,27 @@ from evalcore import metrics
 from evalcore.assess.compare import direction_of
 from evalcore.assess.estimate import estimate
 from evalcore.backend import Array, backend_of
-from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import check_choice, tail_of
-from evalcore.learners.protocol import as_learner, as_table, take_rows, with_settings
-from evalcore.metrics import MetricLike
+from evalcore.learners.protocol import as_learner, is_pairwise, with_settings
+from evalcore.metrics import Metric, MetricLike
 from evalcore.results import Estimate
 from evalcore.results.base import Tabular, plain
 from evalcore.splits import TrainValidationTest
 from evalcore.validation import scoring
+from evalcore.validation.grid import Grid, Settings, by_simplicity, settings_of, usual_complexity
+from evalcore.validation.outputs import read
 from evalcore.validation.overlap import first_round
+from evalcore.validation.scorer import scorer_for
 from evalcore.validation.scoring import Tested
-from evalcore.validation.task import Task, as_input, make_task, output_for, read
+from evalcore.validation.task import (
+    Task,
+    Truth,
+    check_square,
+    checked_test,
+    features_for,
+    make_task,
+)
 from evalcore.validation.winners_curse import corrected_for_selection
-
-Grid: TypeAlias = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Any]]
-
-SIMPLER_WHEN_LARGER = {
-    "l2",
-    "alpha",
-    "ccp_alpha",
-    "weight_decay",
-    "min_gain",
-    "min_rows",
-    "min_samples_leaf",
-    "min_samples_split",
-    "n_neighbors",
-}
-SIMPLER_WHEN_SMALLER = {
-    "C",
-    "degree",
-    "depth",
-    "epochs",
-    "max_depth",
-    "max_leaf_nodes",
-    "max_nodes",
-    "n_components",
-    "width",
-}
-
-
-def settings_of(grid: Grid) -> list[dict[str, Any]]:
-    """Every combination of a dict's lists, or a list of settings as it is."""
-    if isinstance(grid, Mapping):
-        for name, values in grid.items():
-            if isinstance(values, str) or not hasattr(values, "__iter__"):
-                raise TypeError(f"the grid needs a list of values for {name!r}, got {values!r}")
-        lists = (x.tolist() if hasattr(x, "tolist") else x for x in grid.values())
-        grid = [dict(zip(grid, values, strict=True)) for values in product(*lists)]
-    if not len(grid):
-        raise ValueError("the grid has no settings")
-    return [dict(settings) for settings in grid]
-
-
-def _usual_complexity(settings: dict[str, Any]) -> tuple[float, ...]:
-    sizes = []
-    for path, value in settings.items():
-        name = path.rpartition("__")[2]
-        if name not in SIMPLER_WHEN_LARGER | SIMPLER_WHEN_SMALLER:
-            raise ValueError(f"rule='one_se' needs complexity=, to say which {path!r} is simpler")
-        sizes.append(np.inf if value is None else -value if name in SIMPLER_WHEN_LARGER else value)
-    return tuple(sizes)
 
 
 @dataclass(frozen=True)
@@ -83,7 +43,7 @@ class Search:
     metric: MetricLike
     splits: Any = None
     rule: Literal["best", "one_se"] = "best"
-    complexity: Callable[[dict[str, Any]], Any] = _usual_complexity
+    complexity: Callable[[dict[str, Any]], Any] = usual_complexity
     higher_is_better: bool | None = None
     seeds: int = 1
     backend: str | None = None
@@ -96,23 +56,33 @@ class Search:
             raise ValueError(
                 f"{metrics.get(self.metric).name} has no direction; pass higher_is_better="
             )
+        if isinstance(self.splits, Iterator):  # a generator of pairs would serve only once
+            object.__setattr__(self, "splits", list(self.splits))
+
+    @cached_property
+    def pairwise(self) -> bool:
+        """Whether `x` is a precomputed kernel or distance matrix."""
+        learner = as_learner(self.learner)
+        settings = settings_of(self.grid, learner)
+        return any(is_pairwise(with_settings(learner, each)) for each in settings)
 
     def fit(self, key: int, x: Any, y: Array, weights: Any = None, groups: Any = None) -> Any:
-        return self.on(make_task(x, y, groups, self.backend, key, None), self.splits, 0.95).model
+        """The model of the best setting. The `weights` count in every fit and every score."""
+        task = make_task(x, y, groups, self.backend, key, None, weights=weights)
+        return self.on(task, 0.95).model
 
-    def on(
-        self, task: Task, splits: Any, level: float, test: tuple[Any, ...] | None = None
-    ) -> "Selection":
+    def on(self, task: Task, level: float, test: tuple[Any, Truth] | None = None) -> "Selection":
         metric = metrics.get(self.metric)
-        settings = settings_of(self.grid)
         learner = as_learner(self.learner)
+        settings = settings_of(self.grid, learner)
+        splits = self.splits
         simplicity = list(range(len(settings)))
         if self.rule == "one_se":
-            simplicity.sort(key=lambda i: self.complexity(settings[i]))
+            simplicity = by_simplicity(settings, self.complexity)
         if isinstance(splits, TrainValidationTest):
             if test is not None:
                 raise ValueError("TrainValidationTest holds out its own test rows; leave test= out")
-            task, splits, test = _set_aside(task, splits)
+            task, splits, test = _set_aside(task, splits, self)
         (tested,) = scoring.run(
             learner, settings, task, task.plan(splits, metric, self.seeds), [metric]
         )
@@ -122,8 +92,10 @@ class Search:
         choice = Choice(sign, np.array(simplicity), slack)
         best = int(choice(tested.scores.mean(axis=1)))
         model = scoring.fit_all(with_settings(learner, settings[best]), task)
-        final = None if test is None else _on_test_rows(model, tested, level, *test)
-        return Selection(settings, settings[best], model, level, self, tested, choice, final)
+        final = None if test is None else _on_test_rows(model, metric, task.truth, level, *test)
+        # Its own copy of the search, with settings that are whole and so have one reading.
+        search = replace(self, learner=learner, grid=Settings(settings))
+        return Selection(settings, settings[best], model, level, search, tested, choice, final)
 
 
 @dataclass(frozen=True)
@@ -149,26 +121,28 @@ def _standard_error(tested: Tested, setting: int) -> float:
     return float(first_round(replace(tested, outputs=tested.outputs[setting:])).std_error[0, 0])
 
 
-def _set_aside(task: Task, splitter: TrainValidationTest) -> tuple[Task, Any, tuple[Any, ...]]:
-    train, validation, test = splitter.parts(task.n, task.y, task.groups)
+def _set_aside(
+    task: Task, splitter: TrainValidationTest, search: Search
+) -> tuple[Task, list[tuple[Array, Array]], tuple[Any, Truth]]:
+    """The task without the test rows, its one split, and the test rows."""
+    check_square(search, task.x, task.n, task.n)
+    train, validation, test = splitter.parts(task.n, task.truth.y, task.truth.groups)
     kept = np.union1d(train, validation)
-    (x, y, groups), held = (
-        (take_rows(task.x, rows), task.y[rows], None if task.groups is None else task.groups[rows])
-        for rows in (kept, test)
-    )
     split = np.searchsorted(kept, train), np.searchsorted(kept, validation)
-    return replace(task, x=x, y=y, groups=groups), [split], held
+    held = features_for(search, task.x, test, kept), task.truth.take(test)
+    return task.take(kept, search), [split], held
 
 
 def _on_test_rows(
-    model: Any, tested: Tested, level: float, x: Any, y: Any, groups: Any = None
+    model: Any, metric: Metric, trained: Truth, level: float, x: Any, truth: Truth
 ) -> Estimate:
-    task, metric, y = tested.task, tested.metric, to_numpy(y, "the test labels")
-    if output_for(metric) != "predictions" and hasattr(model, "classes_"):
-        task = replace(task, y=np.r_[task.y, y])  # a class may be in the test rows alone
-    outputs = to_numpy(read(model, output_for(metric), as_table(x), task.classes), "predictions")
-    metric, outputs = as_input(metric, outputs, task)
-    return estimate(metric, y, outputs, groups=groups, level=level)
+    # A class may be in the test rows alone, if the model says which columns it has.
+    is_open = metric.needs == "labels" or getattr(model, "classes_", None) is not None
+    scorer = scorer_for(metric, np.concatenate([trained.y, truth.y]) if is_open else trained.y)
+    metric, outputs = scorer.inputs(read(model, scorer.output, x))
+    return estimate(
+        metric, truth.y, outputs, groups=truth.groups, weights=truth.weights, level=level
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -202,9 +176,17 @@ class Selection(Tabular):
     @cached_property
     def estimate(self) -> Estimate:
         """The score on the test rows if there are any, else one corrected for the selection."""
-        return self._final or corrected_for_selection(self._tested, self._choice, self.level)
+        if self._final is not None:
+            return self._final
+        return corrected_for_selection(self._tested, self._choice, self.level)
+
+    @property
+    def pairwise(self) -> bool:
+        """Whether `x` is a precomputed kernel or distance matrix."""
+        return self._search.pairwise
 
     def fit(self, key: int, x: Any, y: Array, weights: Any = None, groups: Any = None) -> Any:
+        """Search again, on these rows."""
         return self._search.fit(key, x, y, weights, groups)
 
     def to_dict(self) -> dict[str, Any]:
@@ -237,7 +219,7 @@ def select(
     splits: Any = None,
     test: tuple[Any, ...] | None = None,
     rule: Literal["best", "one_se"] = "best",
-    complexity: Callable[[dict[str, Any]], Any] = _usual_complexity,
+    complexity: Callable[[dict[str, Any]], Any] = usual_complexity,
     higher_is_better: bool | None = None,
     groups: Any = None,
     seeds: int = 1,
@@ -252,7 +234,8 @@ def select(
     The options that `cross_validate` has mean the same here.
 
     Args:
-        grid: A list of values for each setting's name, or a list of whole settings.
+        grid: A dict with a list of values for each setting's name, a list of such dicts, or a
+            list of whole settings. In the last, write a value that is a sequence as a tuple.
         splits: With `TrainValidationTest`, the test rows are used once, after the choice.
         test: Rows `(x, y)` or `(x, y, groups)` on which to score the final model, once.
         rule: "one_se" takes the simplest setting within one standard error of the best.
@@ -263,8 +246,10 @@ def select(
     if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3)):
         raise TypeError("test must be a tuple (x, y) or (x, y, groups)")
     task = make_task(x, y, groups, backend, rng, n_jobs, mesh)
-    backend = backend or (None if task.engine is backend_of() else "jax")
+    if backend is None and task.engine is not backend_of():
+        backend = "jax"
     search = Search(
         learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend
     )
-    return search.on(task, splits, level, test)
+    held = None if test is None else checked_test(task, search, metrics.get(metric), *test)
+    return search.on(task, level, held)

@@ -1,29 +1,52 @@
-"""The data of one procedure, and how a model's output becomes a metric's input."""
+"""The data of one procedure, checked once."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
-from evalcore.arrays import is_text, namespace
 from evalcore.backend import Array, Backend, backend_of, load
+from evalcore.inputs.alignment import column_names
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import MAX_COUNT, backend_for, check_count
 from evalcore.inputs.samples import host_door
-from evalcore.learners.protocol import as_table
+from evalcore.learners.protocol import is_pairwise
+from evalcore.learners.scikit import Sklearn
+from evalcore.learners.tables import as_table, check_columns, check_rows, take_pairs, take_rows
 from evalcore.metrics import Metric
 from evalcore.splits import KFold, Plan, Splitter, plan_of
-from evalcore.splits.plan import count_rows, numbered
+from evalcore.splits.plan import count_rows, numbered, one_per_row
+from evalcore.validation.scorer import check_labels
 
-Output: TypeAlias = Literal["predictions", "probabilities", "logits", "scores"]
+
+@dataclass(frozen=True)
+class Truth:
+    """What scoring needs of the rows. It shares no memory with the user's arrays."""
+
+    y: Array
+    groups: Array | None
+    """Numbered from 0."""
+    weights: Array | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Array) -> "Truth":
+        groups, weights = (None if x is None else x[rows] for x in (self.groups, self.weights))
+        return Truth(self.y[rows], groups, weights)
 
 
 @dataclass
 class Task:
     x: Any
-    y: Array
-    groups: Array | None
+    truth: Truth
+    targets: Any
+    """`y` in the shape in which it was given, and still a pandas object if it was one."""
+    ids: Any
+    """The groups as they were given, for a user's own splitter."""
     engine: Backend
     rng: int
     n_jobs: int | None = None
@@ -31,94 +54,131 @@ class Task:
 
     @property
     def n(self) -> int:
-        return len(self.y)
+        return len(self.truth)
 
     @cached_property
     def classes(self) -> Array:
-        return np.unique(self.y)
+        return np.unique(self.truth.y)
 
     def seed(self, split: int) -> int:
         """The same for every learner and setting, so that their differences are not luck."""
         return int(np.random.SeedSequence([self.rng, split]).generate_state(1)[0] >> 1)
 
+    def targets_for(self, learner: Any) -> Any:
+        """An estimator gets pandas targets as scikit-learn would pass them; others get arrays."""
+        if isinstance(learner, Sklearn):
+            return self.targets
+        return self.truth.y.reshape(self.targets.shape)
+
+    def take(self, rows: Array, learner: Any) -> "Task":
+        """The task of these rows alone."""
+        truth = self.truth.take(rows)
+        x = features_for(learner, self.x, rows, rows)
+        targets = take_rows(self.targets, rows)
+        return replace(self, x=x, truth=truth, targets=targets, ids=truth.groups)
+
+    def stratifies(self, metric: Metric) -> bool:
+        """Whether `metric` judges one class for each row."""
+        return metric.needs != "values" and self.truth.y.ndim == 1
+
     def usual(self, splitter: Splitter, metric: Metric) -> Splitter:
         """`splitter` with this task's seed, stratified if the metric judges classes."""
-        stratify = metric.needs != "values" and self.y.ndim == 1
-        return replace(splitter, stratify=stratify, rng=self.rng)
+        return replace(splitter, stratify=self.stratifies(metric), rng=self.rng)
 
     def plan(self, splits: Any, metric: Metric, seeds: int = 1) -> Plan:
         """The splits, once for each seed. An integer k, or None for 10, stands for k folds."""
         check_count(seeds, "seeds", most=MAX_COUNT)
-        if splits is None or isinstance(splits, int):
-            units = self.n if self.groups is None else int(self.groups.max()) + 1
-            splits = self.usual(KFold(max(min(10, units), 2) if splits is None else splits), metric)
-        return plan_of(splits, self.x, self.y, self.groups).repeated(seeds)
+        groups = self.truth.groups
+        if splits is None:
+            units = self.n if groups is None else int(groups.max()) + 1
+            splits = max(min(10, units), 2)
+        if isinstance(splits, Integral):
+            check_count(splits, "splits", 2, most=MAX_COUNT)
+            splits = self.usual(KFold(int(splits)), metric)
+        elif getattr(splits, "random_state", self.rng) is None:
+            splits = copy(splits)
+            splits.random_state = self.seed(0)
+        ids = groups if isinstance(splits, Splitter) else self.ids
+        return plan_of(splits, self.x, self.truth.y, ids).repeated(seeds)
+
+
+def features_for(learner: Any, x: Any, rows: Array, train: Array) -> Any:
+    """These `rows` of `x`, as the model that `learner` fits to the rows `train` takes them."""
+    return take_pairs(x, rows, train) if is_pairwise(learner) else take_rows(x, rows)
+
+
+def check_square(learner: Any, x: Any, rows: int, n: int) -> None:
+    if is_pairwise(learner) and np.shape(x) != (rows, n):
+        raise ValueError(
+            f"a precomputed kernel or distance needs a column for each of the {n} training rows, "
+            f"got shape {np.shape(x)}"
+        )
+
+
+def checked_truth(x: Any, y: Any, groups: Any, weights: Any = None, name: str = "y") -> Truth:
+    """Copies of `y`, `groups` and `weights`, once each has an entry for every row of `x`."""
+    check_rows(x, **{name: y}, groups=groups, weights=weights)
+    y = one_per_row(to_numpy(y, name)).copy()
+    if y.ndim == 0 or count_rows(x) != len(y) or not len(y):
+        raise ValueError(f"x has {count_rows(x)} rows but {name} has shape {y.shape}")
+    if y.dtype.kind == "f":
+        host_door().numbers(y, name)
+    groups = None if groups is None else numbered(groups, "groups", len(y)).copy()
+    return Truth(y, groups, None if weights is None else _checked_weights(weights, len(y)))
+
+
+def _checked_weights(weights: Any, n: int) -> Array | None:
+    """None if they are all 1."""
+    door = host_door()
+    weights = door.numbers(to_numpy(weights, "weights"), "weights")
+    if weights.shape != (n,):
+        raise ValueError(f"weights must have shape ({n},), got {weights.shape}")
+    door.require(weights >= 0, "weights must not be negative", weights)
+    door.require(weights.max() > 0, "weights must not all be zero")
+    return None if np.all(weights == 1) else weights.copy()
 
 
 def make_task(
-    x: Any, y: Any, groups: Any, backend: str | None, rng: Any, n_jobs: int | None, mesh: Any = None
+    x: Any,
+    y: Any,
+    groups: Any,
+    backend: str | None,
+    rng: Any,
+    n_jobs: int | None,
+    mesh: Any = None,
+    weights: Any = None,
 ) -> Task:
     backend = backend_for(backend, mesh)
     engine = backend_of(x, y, rng) if backend is None else load(backend)
     if backend_of(x, y).is_traced(x, y):
         raise TypeError("this compiles its own fits, so call it outside jit")
-    x, y = as_table(x), to_numpy(y, "y")
-    if y.ndim == 0 or count_rows(x) != len(y) or not len(y):
-        raise ValueError(f"x has {count_rows(x)} rows but y has shape {y.shape}")
-    if y.dtype.kind == "f":
-        host_door().numbers(y, "y")
+    x = as_table(x)
+    array = to_numpy(y, "y")
+    targets = y.infer_objects() if hasattr(y, "iloc") and y.shape == array.shape else array
+    check_rows(x, y=y, groups=groups, weights=weights)
+    truth = checked_truth(x, array, groups, weights)
     if backend_of(rng) is not backend_of():
         rng = int(load("jax").integers(load("jax").key(rng), 2**31, ()))
     check_count(rng, "rng", 0)
-    groups = None if groups is None else numbered(groups, "groups", len(y))
-    return Task(x, y, groups, engine, int(rng), n_jobs, mesh)
+    return Task(x, truth, targets, groups, engine, int(rng), n_jobs, mesh)
 
 
-def output_for(metric: Metric) -> Output:
-    if metric.option("from_logits"):
-        return "logits"
-    if metric.needs == "probabilities" or metric.option("threshold") is not None:
-        return "probabilities"
-    return "scores" if metric.needs == "scores" else "predictions"
-
-
-def read(model: Any, output: Output, x: Any, classes: Array) -> Array:
-    """Predictions, or a column for each of `classes`."""
-    if output == "predictions":
-        return model.predict(x)
-    methods = {
-        "probabilities": ["predict_proba"],
-        "logits": ["decision_function"],
-        "scores": ["decision_function", "predict_proba"][:: 1 if len(classes) == 2 else -1],
-    }[output]
-    method = next((name for name in methods if hasattr(model, name)), None)
-    if method is None:
-        raise TypeError(
-            f"the metric needs {output}, but {type(model).__name__} has no {methods[0]}"
-        )
-    columns, chances = getattr(model, method)(x), method == "predict_proba"
-    if columns.ndim == 1:
-        pair = [1 - columns, columns] if chances else [-columns / 2, columns / 2]
-        columns = namespace(columns).stack(pair, axis=1)
-    own = getattr(model, "classes_", None)
-    if own is None or len(own) >= len(classes):
-        return columns
-    full = np.full((len(columns), len(classes)), 0.0 if chances else -np.inf)
-    full[:, np.searchsorted(classes, to_numpy(own, "classes_"))] = columns
-    return full
-
-
-def as_input(metric: Metric, outputs: Array, task: Task) -> tuple[Metric, Array]:
-    """`metric`, told which class each column is for, and the columns that it takes."""
-    if output_for(metric) == "predictions":
-        return metric, outputs
-    width = outputs.shape[-1]
-    classes = tuple(task.classes.tolist()) if width == len(task.classes) else tuple(range(width))
-    if metric.option("threshold") is not None:
-        if metric.option("positive") is None and is_text(task.y):
-            raise ValueError("threshold= on text labels needs positive=")
-        column = classes.index(
-            1 if metric.option("positive") is None else metric.option("positive")
-        )
-        return metric, outputs[..., column] * (2 if output_for(metric) == "logits" else 1)
-    return metric.with_option("classes", classes), outputs
+def checked_test(
+    task: Task, learner: Any, metric: Metric, x: Any, y: Any, groups: Any = None
+) -> tuple[Any, Truth]:
+    """Test rows that were given apart from the task's, once they are of the same kind."""
+    x = as_table(x)
+    truth = checked_truth(x, y, groups, name="the test y")
+    check_columns(column_names(task.x), x)
+    check_columns(column_names(task.targets), y)
+    check_square(learner, x, len(truth), task.n)
+    if truth.y.shape[1:] != task.truth.y.shape[1:]:
+        raise ValueError(f"the test y has shape {truth.y.shape} but y has {task.truth.y.shape}")
+    if metric.needs != "values" and metric.option("layout") not in ("multilabel", "one_hot"):
+        found = np.unique(truth.y)
+        if not set(found.tolist()) <= set(task.classes.tolist()):
+            # New classes may be the same ones in another coding, which the metric can tell.
+            size = max(len(found), len(task.classes))
+            plain = metric.with_option("layout", None)
+            check_labels(plain, np.resize(found, size), np.resize(task.classes, size))
+    return x, truth

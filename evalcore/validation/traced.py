@@ -5,8 +5,10 @@ its training rows only, gathered by index and padded with training rows.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,10 @@ from evalcore.backend import Array, Key, Record, backend_of, load, static
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.samples import host_door
 from evalcore.learners.protocol import with_settings
+from evalcore.learners.tables import map_arrays
 from evalcore.validation.fitting import FitError, Fits, Outputs
-from evalcore.validation.task import Output, Task, read
+from evalcore.validation.outputs import PREDICT, Output, OutputError, Response, arranged, respond
+from evalcore.validation.task import Task
 
 MOST_OUTPUTS = 2**22
 
@@ -44,6 +48,7 @@ class Batch(Record):
     key: Key
     x: Array
     y: Array
+    weights: Array
     probe: Array
     splits: Array
     train: Array
@@ -54,21 +59,22 @@ class Batch(Record):
     count: int = static()
     held: Held = static()
     outputs: tuple[Output, ...] = static()
-    classes: int = static()
+    size: int = static()
+    """About how many numbers the features hold."""
     mesh: Any = static()
 
 
-def _fit_batch(batch: Batch) -> tuple[Outputs, Array]:
-    backend, rows = backend_of(batch.x), batch.train.shape[1]
+def _fit_batch(batch: Batch) -> tuple[list[Response], Array]:
+    backend, rows = backend_of(batch.y), batch.train.shape[1]
     xp = backend.xp
 
-    def one(index: Array) -> tuple[Outputs, Array]:
+    def one(index: Array) -> tuple[list[Response], Array]:
         split, setting = index // batch.count, index % batch.count
         numbers = {name: values[setting] for name, values in batch.numbers.items()}
         train = batch.train[split, :]
-        weights = as_float(xp.arange(rows) < batch.sizes[split])
+        weights = as_float(xp.arange(rows) < batch.sizes[split]) * xp.take(batch.weights, train)
         x, y, probe = (
-            xp.take(values, at, axis=0)
+            map_arrays(partial(xp.take, indices=at, axis=0), values)
             for values, at in (
                 (batch.x, train),
                 (batch.y, train),
@@ -77,25 +83,36 @@ def _fit_batch(batch: Batch) -> tuple[Outputs, Array]:
         )
         key = backend.fold(batch.key, batch.splits[split])
         model = with_settings(batch.held.learner, numbers).fit(key, x, y, weights)
-        found = {kind: read(model, kind, probe, range(batch.classes)) for kind in batch.outputs}
+        found = [_mapped(xp.asarray, respond(model, output, probe)) for output in batch.outputs]
         # A diverged classifier still predicts classes; its scores give it away.
         scores = model.decision_function(probe) if hasattr(model, "decision_function") else 0.0
-        sound = [~xp.any(xp.isnan(x)) for x in (scores, *found.values())]
-        return found, xp.all(xp.stack(sound))
+        values = [scores, *(x for response in found for x in response.values())]
+        return found, xp.all(xp.stack([~xp.any(xp.isnan(x)) for x in values]))
 
-    return backend.map(one, batch.train.shape[0] * batch.count, batch.x.size // 4, batch.mesh)
+    return backend.map(one, batch.train.shape[0] * batch.count, batch.size // 4, batch.mesh)
 
 
-def numeric(task: Task) -> tuple[Array, Array]:
-    """The features, and the labels with text as class numbers."""
-    y = np.searchsorted(task.classes, task.y) if is_text(task.y) else task.y
-    return features(task.x), y.astype(int) if y.dtype == bool else y
+def _mapped(function: Callable[[Any], Array], response: Response) -> Response:
+    return {name: function(x) for name, x in response.items() if x is not None}
+
+
+def _leaves(x: Any) -> list[Array]:
+    return [leaf for part in x.values() for leaf in _leaves(part)] if isinstance(x, dict) else [x]
+
+
+def on_device(task: Task) -> tuple[Any, Array, Array]:
+    """The features, the labels with text as class numbers, and the weights."""
+    engine, truth = load("jax"), task.truth
+    y = np.searchsorted(task.classes, truth.y) if is_text(truth.y) else truth.y
+    y = (y.astype(int) if y.dtype == bool else y).reshape(task.targets.shape)
+    weights = np.ones(task.n) if truth.weights is None else truth.weights
+    return map_arrays(features, task.x), engine.asarray(y), engine.asarray(weights)
 
 
 def features(x: Any) -> Array:
-    x = to_numpy(x.toarray() if hasattr(x, "toarray") else x, "x")
+    x = to_numpy(x, "x")
     host_door().numbers(x, "x")
-    return x
+    return load("jax").asarray(x)
 
 
 def _padded(rows: list[Array], length: int, count: int) -> Array:
@@ -106,8 +123,9 @@ def _padded(rows: list[Array], length: int, count: int) -> Array:
 
 def traced(fits: Fits) -> Iterator[Outputs]:
     task, plan, engine = fits.task, fits.plan, load("jax")
-    x, y = map(engine.asarray, numeric(task))
-    probe = x if fits.probe is task.x else engine.asarray(features(fits.probe))
+    x, y, weights = on_device(task)
+    probe = x if fits.probe is task.x else map_arrays(features, fits.probe)
+    size = sum(part.size for part in _leaves(x))
     alike = defaultdict(list)
     for index, settings in enumerate(fits.settings):
         alike[repr({k: None if isinstance(v, float) else v for k, v in settings.items()})].append(
@@ -133,33 +151,35 @@ def traced(fits: Fits) -> Iterator[Outputs]:
             np.array(list(map(len, train))),
             _padded(asked, most, chunk),
         )
-        results: dict[int, Outputs] = {}
+        results: dict[int, list[Response]] = {}
         for key, members in alike.items():
             learner, names = held[key]
             numbers = {name: np.array([fits.settings[i][name] for i in members]) for name in names}
             batch = Batch(
-                engine.key(task.rng), x, y, probe, splits, *rows, numbers, len(members), learner,
-                fits.outputs, len(task.classes), task.mesh,
+                engine.key(task.rng), x, y, weights, probe, splits, *rows, numbers, len(members),
+                learner, fits.outputs, size, task.mesh,
             )  # fmt: skip
             found = _run(fits, batch, splits[0], members)
             for place, setting in enumerate(members):
-                results[setting] = {
-                    k: np.asarray(v)[place :: len(members)] for k, v in found.items()
-                }
+                own = itemgetter(slice(place, None, len(members)))
+                results[setting] = [_mapped(own, response) for response in found]
         for i in range(min(chunk, len(plan) - start)):
             yield {
-                kind: _labelled(
-                    np.stack([results[j][kind][i, : len(asked[i])] for j in sorted(results)]),
-                    kind,
-                    task,
+                output: np.stack(
+                    [
+                        _read(_mapped(itemgetter(i), results[j][k]), output, task)[: len(asked[i])]
+                        for j in sorted(results)
+                    ]
                 )
-                for kind in fits.outputs
+                for k, output in enumerate(fits.outputs)
             }
 
 
-def _run(fits: Fits, batch: Batch, first: int, members: list[int]) -> Outputs:
+def _run(fits: Fits, batch: Batch, first: int, members: list[int]) -> list[Response]:
     try:
         found, sound = load("jax").compile(_fit_batch)(batch)
+    except OutputError:
+        raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise FitError(f"the fit failed on {fits.where(first, members[0])}: {cause}") from error
@@ -168,28 +188,46 @@ def _run(fits: Fits, batch: Batch, first: int, members: list[int]) -> Outputs:
         raise FitError(
             f"the fit failed on {fits.where(first + split, members[place])}: it gives NaN"
         )
-    return dict(found)
+    return [_mapped(np.asarray, response) for response in found]
 
 
-def _labelled(values: Array, kind: Output, task: Task) -> Array:
-    return task.classes[values] if kind == "predictions" and is_text(task.y) else values
+def _read(response: Response, output: Output, task: Task) -> Array:
+    """One fit's output, with the text put back for its class numbers."""
+    if not is_text(task.truth.y):
+        return arranged(response, output)
+    if output.methods == PREDICT:
+        return _labels(arranged(response, output), task.classes)
+    numbers = response.get("classes_", np.arange(len(task.classes)))
+    return arranged(response | {"classes_": _labels(numbers, task.classes)}, output)
+
+
+def _labels(numbers: Array, classes: Array) -> Array:
+    numbers = np.asarray(numbers)
+    if not np.isin(numbers, np.arange(len(classes))).all():
+        raise OutputError(
+            f"the model was fitted on class numbers from 0 to {len(classes) - 1}, but gives others"
+        )
+    return classes[numbers.astype(int)]
 
 
 class Relabelled:
     """A model that was fitted on class numbers."""
 
-    def __init__(self, model: Any, classes: Array) -> None:
-        self.model, self.classes_ = model, classes
+    def __init__(self, model: Any, labels: Array) -> None:
+        self.model = model
+        self.labels = labels
+        own = getattr(model, "classes_", None)
+        self.classes_ = labels if own is None else _labels(own, labels)
 
     def predict(self, x: Any) -> Array:
-        return self.classes_[np.asarray(self.model.predict(x))]
+        return _labels(self.model.predict(x), self.labels)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__dict__.get("model"), name)
 
 
 def fit_all(learner: Any, task: Task) -> Any:
-    engine = load("jax")
-    x, y = map(engine.asarray, numeric(task))
-    model = learner.fit(engine.key(task.rng), x, y, engine.xp.ones(task.n))
-    return Relabelled(model, task.classes) if is_text(task.y) else model
+    # On a CPU, JAX may view NumPy's memory, and the model may keep what it is given.
+    x, y, weights = on_device(task.take(np.arange(task.n), learner))
+    model = learner.fit(load("jax").key(task.rng), x, y, weights)
+    return Relabelled(model, task.classes) if is_text(task.truth.y) else model

@@ -27,8 +27,10 @@ def corrected_for_selection(
 
     It resamples the out-of-fold predictions, so it needs no more fits.
     """
-    task, backend, wanted = tested.task, load("numpy"), Wanted(level, "two-sided")
-    unit = tested.rows if task.groups is None else task.groups[tested.rows]
+    truth = tested.truth
+    backend = load("numpy")
+    wanted = Wanted(level, "two-sided")
+    unit = tested.rows if truth.groups is None else truth.groups[tested.rows]
     samples = [tabulate(tested.encoded(i, unit)) for i in range(len(tested.outputs))]
     units = samples[0].design.size
 
@@ -41,7 +43,7 @@ def corrected_for_selection(
         return np.take_along_axis(scores((counts == 0) * 1.0), winners[None, :], axis=0)
 
     size = max(units, samples[0].table.width)
-    draws = in_blocks(backend, Request(backend.key(task.rng), RESAMPLES), size, block, fewest=16)
+    draws = in_blocks(backend, Request(backend.key(tested.rng), RESAMPLES), size, block, fewest=16)
     tails, value = np.array([tail_of(*wanted)]), mean_of(draws)[:, None]
     evidence = first_round(tested, tails=tails)
     fit = fitted(
@@ -52,5 +54,5 @@ def corrected_for_selection(
         Note.UNDEFINED_REPLICATES, np.isnan(draws).any()
     )
     return backend.export(
-        wanted.estimate(fit, value, np.asarray(task.n), tested.metric.name, evidence.range, ())
+        wanted.estimate(fit, value, np.asarray(len(truth)), tested.metric.name, evidence.range, ())
     )
