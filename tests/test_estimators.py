@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.feature_selection import RFECV
+from sklearn.feature_selection import RFECV, SelectFromModel
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
@@ -262,6 +262,8 @@ NESTED = {
     "tuned end of a stack": (stack(GaussianNB(), TUNED), 2),
     "stack in a search": (search(stack(GaussianNB(), TUNED)), 7),
     "pipeline in a search": (search(pipeline(RFECV(LogisticRegression(), step=9, cv=2))), 4),
+    "selector in a search": (search(pipeline(SelectFromModel(TUNED, threshold=0))), 4),
+    "search at the end of a stack": (stack(GaussianNB(), search(CALIBRATED)), 5),
     "one against the rest": (OneVsRestClassifier(CALIBRATED), 1),
     "one against one": (OneVsOneClassifier(CALIBRATED), 1),
     "bagging": (ensemble.BaggingClassifier(search(GaussianNB()), 2), 2),

@@ -26,6 +26,7 @@ from sklearn.linear_model import LogisticRegression, RANSACRegressor, RidgeCV
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.multiclass import OneVsOneClassifier
 from sklearn.multioutput import ClassifierChain, RegressorChain
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
     MetadataRequest,
     MetadataRouter,
@@ -76,6 +77,12 @@ class GroupedSplits:
             return len(self.cv)
         return int(self.cv.get_n_splits(X, y, self.groups))
 
+    def get_metadata_routing(self) -> Any:
+        # Under routing, some estimators count on their splitter to ask for the groups.
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
+
 
 @contextmanager
 def grouped(model: Any, seed: int, groups: Array) -> Iterator[dict[str, Array]]:
@@ -88,17 +95,22 @@ def grouped(model: Any, seed: int, groups: Array) -> Iterator[dict[str, Array]]:
         cv = 5 if part.cv is None else part.cv
         part.set_params(cv=GroupedSplits(cv, _stratifies(part), seed, name))
     _give_groups(model, groups)
-    waiting = [part for part, _ in splitting if part.cv.groups is None]
+    waiting = [(*path, part) for part, path in splitting if part.cv.groups is None]
     if not waiting:
         yield {}
         return
     stacks = [part for part, _ in parts_of(model) if isinstance(part, STACKS)]
     # A stack hands all its options to its final estimator, which so has to take the groups too.
-    receivers = {id(part): part for part in (*waiting, *map(_final_estimator, stacks))}
-    for part in receivers.values():
-        part.__class__ = _taking_groups(type(part))
+    receivers = [*map(_final_estimator, stacks), *(path[-1] for path in waiting)]
+    receivers += [part for path in waiting for part in path if _is_transformer(part)]
+    for part in {id(part): part for part in receivers}.values():
+        part.__class__ = _taking_groups(part.__class__)
     with config_context(enable_metadata_routing=True):
         yield dict.fromkeys(get_routing_for_object(model).consumes("fit", ["groups"]), groups)
+
+
+def _is_transformer(part: Any) -> bool:
+    return hasattr(part, "fit_transform") and not isinstance(part, Pipeline)
 
 
 def _final_estimator(stack: Any) -> Any:
@@ -120,7 +132,9 @@ def _taking_groups(base: Any) -> type:
         def fit(self: Any, *data: Any, groups: Array | None = None, **options: Any) -> Any:
             if groups is not None:
                 _give_groups(self, groups)
-                if base.get_metadata_routing(self).consumes("fit", ["groups"]):
+                routing = base.get_metadata_routing(self)
+                asked = (routing.consumes(name, ["groups"]) for name in ("fit", method.__name__))
+                if isinstance(self, STACKS) or any(asked):
                     options["groups"] = groups
             return method(self, *data, **options)
 
@@ -138,7 +152,7 @@ def _taking_groups(base: Any) -> type:
         return routing.add(grouped_splits=request, method_mapping=mapping)
 
     def reduce(self: Any, protocol: int) -> tuple[Any, ...]:
-        return _blank, (base,), self.__dict__  # pickle cannot find this class by its name
+        return _blank, (base,), self.__getstate__()  # pickle cannot find this class by its name
 
     names = [name for name in ("fit", "fit_transform") if hasattr(base, name)]
     members = {name: taking(getattr(base, name)) for name in names}
