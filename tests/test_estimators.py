@@ -396,11 +396,7 @@ def test_a_result_keeps_its_own_data_and_can_be_pickled(learner, backend):
 
 def test_results_of_every_metric_can_be_pickled():
     named = {k: x for k, x in ec.metrics.NAMED.items() if x.arguments == ("truth", "prediction")}
-    named = {
-        k: x
-        for k, x in named.items()
-        if "top_k" not in k and "hamming" not in k and "exact" not in k
-    }
+    named = {k: x for k, x in named.items() if "top_k" not in k}
     named["scorer"] = metrics.get_scorer("neg_max_error")
     result = ec.cross_validate(Logistic(), X, Y, metric=named, splits=2)
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
@@ -456,6 +452,11 @@ def test_a_users_splitter_gets_the_groups_as_they_were_given():
         Ridge(), X, TARGET, metric="r2", splits=From2030(), groups=GROUPS + 2020
     )
     assert np.array_equal(result.predictions.mask, GROUPS < 10)
+
+
+def test_integers_that_would_wrap_around_on_the_device_are_refused():
+    with pytest.raises(ValueError, match="x holds integers beyond int32"):
+        ec.cross_validate(Scaled(), 2**40 + Y[:, None], TARGET, metric="mse", backend="jax")
 
 
 def test_options_are_not_guessed_at():

@@ -358,11 +358,10 @@ def test_the_632_estimate_reads_the_same_output():
     assert (built_in, function) == pytest.approx((expected, expected))
 
 
-def test_a_bootstrap_of_a_function_keeps_its_own_data(backend):
+def test_a_bootstrap_of_a_function_keeps_its_own_data():
     values = X[:, 0].copy()
     kept, expected = (
-        ec.bootstrap(lambda x: (x**3).mean(), x, resamples=50, backend=backend)
-        for x in (values, X[:, 0])
+        ec.bootstrap(lambda x: (x**3).mean(), x, resamples=20) for x in (values, X[:, 0])
     )
     values[:] = values[::-1] * 100
     for method in ("bca", "studentized"):

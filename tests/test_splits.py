@@ -124,9 +124,9 @@ def test_they_serve_in_scikit_learn():
 )
 def test_scikit_learns_serve_here(theirs):
     plan = s.plan_of(theirs, X, Y, None)
-    assert [(plan.train(i).tolist(), plan.test(i).tolist()) for i in range(len(plan))] == [
-        (a, sorted(b)) for a, b in pairs(theirs, X)
-    ]
+    assert [(plan.train(i).tolist(), plan.test(i).tolist()) for i in range(len(plan))] == pairs(
+        theirs, X
+    )
     assert len(plan.codes) <= 3
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from inspect import signature
+from numbers import Integral
 from typing import Any, ClassVar, Literal
 
 import equinox as eqx
@@ -11,12 +13,32 @@ import jax.numpy as jnp
 
 from evalcore import losses
 from evalcore.backend import Array
-from evalcore.inputs.options import check_choice, check_count
+from evalcore.inputs.labels import PROBABILITY_SLACK
+from evalcore.inputs.options import check_choice, check_count, check_flags
+from evalcore.learners.tables import check_rows
+from evalcore.splits.plan import one_per_row
 
-LOSSES: dict[str, Callable[[Array, Array], Array]] = {
-    "log_loss": lambda y, outputs: losses.log_loss(y, outputs, from_logits=True),
-    "squared": losses.squared,
-}
+LOSSES = ("log_loss", "squared")
+
+
+def _is_one_hot(y: Array) -> Array:
+    """Whether each row of a matrix spreads a total of 1 over its classes."""
+    if y.ndim < 2:
+        return jnp.asarray(False)
+    return jnp.all(jnp.abs(jnp.sum(y, axis=-1) - 1) < PROBABILITY_SLACK) & jnp.all(y >= 0)
+
+
+def _log_loss(y: Array, logits: Array, one_hot: Array) -> Array:
+    """Whether `y` is `one_hot` is settled on all training rows, as a minibatch may be by chance."""
+    if logits.ndim > y.ndim:
+        return losses.log_loss(y, logits, from_logits=True, classes=logits.shape[-1])
+    if y.ndim == 1:
+        return losses.log_loss(y, logits, from_logits=True)
+    return jax.lax.cond(
+        one_hot,
+        lambda: losses.log_loss(y, logits, from_logits=True, layout="one_hot"),
+        lambda: losses.log_loss(y, logits, from_logits=True, layout="multilabel").mean(axis=-1),
+    )
 
 
 def _apply(network: Any, state: Any, x: Array, key: Array) -> tuple[Array, Any]:
@@ -39,6 +61,11 @@ class EquinoxModel(eqx.Module):
     state: Any
     mean: Array
     scale: Array
+    negative: Array
+    """The label, 0 or −1, for a logit below 0."""
+    one_hot: Array
+    """Whether a matrix of labels had one class in each row."""
+    label_axes: int = eqx.field(static=True)
     classifies: bool = eqx.field(static=True)
 
     def decision_function(self, x: Array) -> Array:
@@ -47,13 +74,22 @@ class EquinoxModel(eqx.Module):
 
     def predict_proba(self, x: Array) -> Array:
         z = self.decision_function(x)
-        return jax.nn.softmax(jnp.stack([jnp.zeros_like(z), z], axis=1) if z.ndim == 1 else z)
+        if z.ndim > self.label_axes:
+            return jax.nn.softmax(z)
+        if z.ndim == 1:
+            return jax.nn.softmax(jnp.stack([jnp.zeros_like(z), z], axis=1))
+        return jnp.where(self.one_hot, jax.nn.softmax(z), jax.nn.sigmoid(z))
 
     def predict(self, x: Array) -> Array:
+        """Values, or labels in the form of the training labels."""
         z = self.decision_function(x)
         if not self.classifies:
             return z
-        return (z > 0).astype(int) if z.ndim == 1 else jnp.argmax(z, axis=1)
+        best = jnp.argmax(z, axis=-1)
+        if z.ndim > self.label_axes:
+            return best
+        marked = jnp.where(self.one_hot, jnp.arange(z.shape[-1]) == best[..., None], z > 0)
+        return jnp.where(marked, 1, self.negative)
 
 
 @dataclass(frozen=True)
@@ -65,6 +101,8 @@ class EquinoxLearner:
             as with BatchNorm(axis_name="batch"), the pair that `eqx.nn.make_with_state` gives.
         optimizer: An Optax constructor such as `optax.adam`, or a finished optimiser.
         loss: "log_loss" of logits, "squared", or a function of (y, outputs) for each row.
+            With a logit for each column of a matrix `y`, "log_loss" takes their softmax if every
+            training row is one-hot, and else treats each column as a label of its own.
         classifies: Whether `predict` gives classes. By default, whether the loss is "log_loss".
         standardize: Scale each feature by its training rows' mean and standard deviation.
 
@@ -88,6 +126,9 @@ class EquinoxLearner:
             check_choice(self.loss, "loss", LOSSES)
         check_count(self.epochs, "epochs")
         check_count(self.batch_size, "batch_size")
+        check_flags(standardize=self.standardize)
+        if self.classifies is not None:
+            check_flags(classifies=self.classifies)
 
     def _own(self, function: Any, options: Mapping[str, Any]) -> dict[str, Any]:
         parameters = signature(function).parameters if callable(function) else {}
@@ -108,9 +149,11 @@ class EquinoxLearner:
         return replace(self, **own, options=tuple((dict(self.options) | others).items()))
 
     def fit(self, key: Any, x: Array, y: Array, weights: Array | None = None) -> EquinoxModel:
-        key = jax.random.key(key) if isinstance(key, int) else key
+        key = jax.random.key(int(key)) if isinstance(key, Integral) else key
         (start_key, train_key), options = jax.random.split(key), dict(self.options)
-        x, y = jnp.asarray(x), jnp.asarray(y)
+        check_rows(x, y=y, weights=weights)
+        x = jnp.asarray(x)
+        y = one_per_row(jnp.asarray(y))
         weights = jnp.ones(len(x)) if weights is None else jnp.asarray(weights, float)
         mean, scale = jnp.zeros((), x.dtype), jnp.ones((), x.dtype)
         if self.standardize:
@@ -125,7 +168,16 @@ class EquinoxLearner:
         standard = (x - mean) / scale if self.standardize else x
         network, state = self._train(train_key, network, state, optimizer, standard, y, weights)
         classifies = self.loss == "log_loss" if self.classifies is None else self.classifies
-        return EquinoxModel(eqx.nn.inference_mode(network), state, mean, scale, classifies)
+        return EquinoxModel(
+            network=eqx.nn.inference_mode(network),
+            state=state,
+            mean=mean,
+            scale=scale,
+            negative=jnp.where(jnp.min(y) < 0, -1, 0),
+            one_hot=_is_one_hot(y),
+            label_axes=y.ndim,
+            classifies=bool(classifies),
+        )
 
     def _train(
         self,
@@ -138,7 +190,11 @@ class EquinoxLearner:
         weights: Array,
     ) -> tuple[Any, Any]:
         parameters, structure = eqx.partition(network, eqx.is_inexact_array)
-        loss = self.loss if callable(self.loss) else LOSSES[self.loss]
+        named: dict[str, Callable[[Array, Array], Array]] = {
+            "log_loss": partial(_log_loss, one_hot=_is_one_hot(y)),
+            "squared": losses.squared,
+        }
+        loss = self.loss if callable(self.loss) else named[self.loss]
         size = min(self.batch_size, len(x))
         steps, typical_weight = -(-len(x) // size), jnp.mean(weights)
 

@@ -13,7 +13,7 @@ from evalcore.splits.plan import Plan, Splitter, count_rows, is_dict_of_arrays, 
 def plan_of(splits: Any, x: Any, y: Any, groups: Any) -> Plan:
     """From one of these splitters, one of scikit-learn's, or (train, test) pairs of rows.
 
-    Training rows keep the order in which they are given, and may repeat.
+    Rows keep the order in which they are given, and training rows may repeat.
     """
     n = count_rows(x)
     if isinstance(splits, Splitter):
@@ -34,7 +34,7 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], unit: Array) -> Plan:
     n = len(unit)
     rounds: list[Array] = []
     ranges: list[tuple[int, ...]] = []
-    orders: list[Array | None] = []
+    orders: list[tuple[Array | None, Array | None]] = []
     repeats = False
     for split, pair in enumerate(pairs):
         train, test = _checked(pair, unit, split)
@@ -46,13 +46,17 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], unit: Array) -> Plan:
         code = int(rounds[-1].max(initial=0)) + 1
         rounds[-1][test] = code
         ranges.append((len(rounds) - 1, 0, n + 2 if whole else 1, code, code + 1))
-        orders.append(None if np.all(train[1:] > train[:-1]) else train)
+        orders.append((_unless_ascending(train), _unless_ascending(test)))
     if not ranges:
         raise ValueError("splits is empty")
     plan = Plan(np.array(rounds), np.array(ranges))
-    if any(order is not None for order in orders):
+    if any(order is not None for pair in orders for order in pair):
         plan = replace(plan, orders=tuple(orders))
     return _with_counts(plan) if repeats else plan
+
+
+def _unless_ascending(rows: Array) -> Array | None:
+    return None if np.all(rows[1:] > rows[:-1]) else rows
 
 
 def _checked(pair: tuple[Any, Any], unit: Array, split: int) -> tuple[Array, Array]:

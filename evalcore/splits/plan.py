@@ -27,8 +27,8 @@ class Plan(Record):
     """Of shape (splits, 5): the round, then each range's start and stop."""
     resampled: bool = static(default=False)
     """Whether a training row occurs as often as its code says."""
-    orders: tuple[Array | None, ...] | None = None
-    """Each split's training rows, where they were given in another order than ascending."""
+    orders: tuple[tuple[Array | None, Array | None], ...] | None = None
+    """Each split's training and test rows, where they were given in another order than ascending."""
 
     def __len__(self) -> int:
         return int(self.ranges.shape[0])
@@ -61,15 +61,17 @@ class Plan(Record):
 
     def train(self, split: int) -> Array:
         """A split's training rows, in their order and with their repeats."""
-        if self.orders is not None and self.orders[split] is not None:
-            return np.array(self.orders[split])
+        if self.orders is not None and self.orders[split][0] is not None:
+            return np.array(self.orders[split][0])
         round_, start, stop, *test = self.ranges[split].tolist()
         codes = self.codes[round_]
         (rows,) = (_within(codes, start, stop) & ~_within(codes, *test)).nonzero()
         return np.repeat(rows, codes[rows]) if self.resampled else rows
 
     def test(self, split: int) -> Array:
-        """A split's test rows, in ascending order."""
+        """A split's test rows, in their order."""
+        if self.orders is not None and self.orders[split][1] is not None:
+            return np.array(self.orders[split][1])
         round_, _, _, start, stop = self.ranges[split].tolist()
         return _within(self.codes[round_], start, stop).nonzero()[0]
 

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from evalcore.backend import Array
 from evalcore.extras import needs_extra
+from evalcore.inputs.alignment import column_names
 from evalcore.inputs.samples import host_door
 from evalcore.learners.linear import LinearModel, feature_matrix
 from evalcore.learners.protocol import fit_rows, with_settings
@@ -75,6 +76,7 @@ class Fits:
             probe=self.probe,
             parts=parts,
             outputs=self.outputs,
+            columns=column_names(task.targets),
             where=self.where(split, setting),
         )
 
@@ -92,6 +94,7 @@ class Fit:
     probe: Any
     parts: tuple[Array, ...]
     outputs: tuple[Output, ...]
+    columns: tuple[Hashable, ...] | None
     where: str
 
     def run(self) -> Outputs:
@@ -114,7 +117,8 @@ class Fit:
             check_against_labels(model, output, x)
         found = []
         for rows in self.parts:
-            values = read(model, output, features_for(self.learner, self.probe, rows, self.train))
+            x = features_for(self.learner, self.probe, rows, self.train)
+            values = read(model, output, x, self.columns)
             if values.shape[:1] != rows.shape:
                 raise OutputError(f"the model gives shape {values.shape} for {len(rows)} rows")
             found.append(values)

@@ -1,5 +1,6 @@
 """Read from a fitted model what a metric needs, with each column under its right class."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from evalcore.arrays import is_text
 from evalcore.backend import Array
+from evalcore.inputs.alignment import check_column_order, column_names
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.labels import Classes
 from evalcore.learners.estimators import kind_of
@@ -36,6 +38,8 @@ class Output:
     """The class of each column of scores."""
     per_label: bool = False
     """Whether scores have a column for each column of a 0/1 truth, and none for each class."""
+    one_hot: bool = False
+    """Whether a predicted row has to mark one class."""
     column: int | None = None
     """Of two classes, the one whose score alone is wanted."""
     refuses_signs: bool = False
@@ -84,6 +88,8 @@ def arranged(response: Response, output: Output) -> Array:
     values = response[method]
     if output.methods == PREDICT:
         values = to_numpy(values, "the predictions")
+        if output.one_hot:
+            _check_one_class_each(values)
         return one_per_row(values) if output.ndim == 1 else values
     own = response.get("classes_")
     as_probabilities = method == "predict_proba" or output.methods == ("predict_proba",)
@@ -93,6 +99,11 @@ def arranged(response: Response, output: Output) -> Array:
         parts = zip(map(np.asarray, values), owns, strict=True)
         stacked = np.stack([_by_class(*part, output, as_probabilities) for part in parts], axis=1)
         return _of_positive(stacked, output) if output.per_label else stacked
+    names = column_names(values)
+    if own is None and names is not None and set(names) == set(output.classes):
+        own = names
+    elif names is not None and names != tuple(range(len(names))) and output.ndim == 1:
+        check_column_order("the model's output", values, output.classes if own is None else [*own])
     values = to_numpy(values, "the scores")
     if output.per_label:
         return values
@@ -102,12 +113,27 @@ def arranged(response: Response, output: Output) -> Array:
     if output.column is None or columns.shape[-1] != 2:
         return columns
     score = columns[..., output.column]
-    return score if as_probabilities else score - columns[..., 1 - output.column]
+    return (
+        score
+        if as_probabilities or method == "predict_log_proba"
+        else score - columns[..., 1 - output.column]
+    )
 
 
-def read(model: Any, output: Output, x: Any) -> Array:
-    """What a metric needs of `model` on the rows `x`."""
-    return arranged(respond(model, output, x), output)
+def read(model: Any, output: Output, x: Any, columns: Sequence[Hashable] | None = None) -> Array:
+    """What a metric needs of `model` on the rows `x`. `columns` are those of a frame of truths."""
+    response = respond(model, output, x)
+    if columns is not None and output.ndim > 1:
+        check_column_order("the model's output", next(iter(response.values())), columns)
+    return arranged(response, output)
+
+
+def _check_one_class_each(values: Array) -> None:
+    if values.ndim > 1 and np.isin(values, (0, 1)).all() and np.any(values.sum(axis=-1) != 1):
+        raise OutputError(
+            "the model predicts each column of the one-hot y alone, so some rows get no class or "
+            'several. Count those as wrong with layout="multilabel", or pass y.argmax(axis=1)'
+        )
 
 
 def _of_positive(columns: Array, output: Output) -> Array:

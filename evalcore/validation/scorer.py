@@ -15,6 +15,7 @@ from evalcore.inputs.samples import host_door
 from evalcore.metrics import Metric, scikit
 from evalcore.metrics.function import Function
 from evalcore.metrics.inspection import sign_of_scores
+from evalcore.metrics.outputs import Outputs
 from evalcore.metrics.ranking import AveragePrecision, Ranking
 from evalcore.validation.outputs import PREDICT, SCORE_METHODS, Output
 
@@ -34,7 +35,7 @@ class Scorer:
         if output.methods == PREDICT or isinstance(metric, Function):
             return metric, outputs
         if output.per_label:
-            is_one_hot = metric.option("layout") == "one_hot" and outputs.shape[-1] > 2
+            is_one_hot = metric.layout == "one_hot" and outputs.shape[-1] > 2
             return _as_they_are(metric) if is_one_hot else metric, outputs
         width = outputs.shape[-1]
         classes = output.classes if width == len(output.classes) else tuple(range(width))
@@ -78,15 +79,17 @@ def _for_function(metric: Function, output: Output) -> Scorer:
 
 def scorer_for(metric: Metric, y: Array) -> Scorer:
     """Check `y` before any fit, and settle what `metric` needs of the models."""
-    if y.ndim == 1 and metric.option("layout") == "outputs":  # a single column of targets
-        metric = metric.with_option("layout", None)
+    if y.ndim == 1 and isinstance(metric, Outputs):  # a single column of targets
+        metric = replace(metric.single, layout=None)
     if isinstance(metric, Function):
         _check_arguments(metric)
-    else:
+    elif metric.needs != "values":
         check_labels(metric, y, y)
+    elif metric.arguments is not None and (y.ndim > 1 or len(metric.arguments) != 2):
+        metric.rows(host_door(), (y, y), Keywords())
     if metric.needs == "values":
         return Scorer(metric, Output(PREDICT, y.ndim, question=_question(metric)))
-    per_label = metric.option("layout") in ("multilabel", "one_hot") or (
+    per_label = metric.layout in ("multilabel", "one_hot") or (
         isinstance(metric, Function) and y.ndim == 2
     )
     found = tuple(np.unique(y).tolist())
@@ -96,8 +99,9 @@ def scorer_for(metric: Metric, y: Array) -> Scorer:
         if not per_label and metric.option("classes") is None and len(found) > 1:
             # The checks on undeclared labels have run once; a fold must not trip them by chance.
             metric = metric.with_option("classes", found)
-        return Scorer(metric, Output(PREDICT, y.ndim, refuses_signs=refuses_signs))
-    classes = tuple(label for label in found if label != metric.option("ignore_index"))
+        one_hot = metric.layout == "one_hot"
+        return Scorer(metric, Output(PREDICT, y.ndim, one_hot=one_hot, refuses_signs=refuses_signs))
+    classes = tuple(label for label in found if label != metric.ignore_index)
     if per_label:
         classes = (0, 1) if set(classes) <= {0, 1} else classes
     elif metric.option("classes") is not None:
@@ -122,20 +126,14 @@ def _methods(metric: Metric, is_binary: bool) -> tuple[str, ...]:
 
 
 def check_labels(metric: Metric, truth: Array, labels: Array) -> None:
-    """Raise what a built-in metric would raise on a model that predicts these `labels`."""
-    if metric.needs == "values":
-        if (
-            truth.ndim == 1 and metric.arguments == ("truth", "prediction")
-        ) or not metric.arguments:
-            return
-    elif metric.option("layout") == "one_hot":  # whose truth may be soft labels
-        return
-    else:
-        options = {name: metric.option(name) for name in ("layout", "ignore_index", "classes")}
-        metric = metrics.accuracy()
-        for name, value in options.items():
-            metric = metric.with_option(name, value)
-    metric.rows(host_door(), (truth, labels), Keywords())
+    """Raise what a metric of labels would raise on a model that predicts these `labels`."""
+    if metric.checks_labels and metric.layout != "one_hot":  # whose truth may be soft labels
+        accuracy = metrics.accuracy(
+            layout=metric.layout if truth.ndim > 1 else None,
+            ignore_index=metric.ignore_index,
+            classes=metric.option("classes"),
+        )
+        accuracy.rows(host_door(), (truth, labels), Keywords())
 
 
 def _check_positive(metric: Metric, classes: Classes) -> None:

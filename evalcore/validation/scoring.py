@@ -97,6 +97,8 @@ class Tested:
     def _by_split(self, setting: int, split: Array) -> Array:
         if not (self.metric.takes_rows or isinstance(self.metric, Ranking | Median)):
             sample = tabulate(self.encoded(setting, split))
+            if sample.design.size <= split[-1]:
+                raise ValueError(f"{self.metric.name} ignores every test row of a fold")
             values = self.metric.formula(sample.table.dense().values, sample.contexts[0])
             return values + self.metric.origin(sample.contexts[0])
         parts = np.split(np.arange(len(split)), np.flatnonzero(np.diff(split)) + 1)

@@ -174,11 +174,10 @@ def checked_test(
     check_square(learner, x, len(truth), task.n)
     if truth.y.shape[1:] != task.truth.y.shape[1:]:
         raise ValueError(f"the test y has shape {truth.y.shape} but y has {task.truth.y.shape}")
-    if metric.needs != "values" and metric.option("layout") not in ("multilabel", "one_hot"):
+    if metric.checks_labels and metric.layout not in ("multilabel", "one_hot"):
         found = np.unique(truth.y)
         if not set(found.tolist()) <= set(task.classes.tolist()):
             # New classes may be the same ones in another coding, which the metric can tell.
             size = max(len(found), len(task.classes))
-            plain = metric.with_option("layout", None)
-            check_labels(plain, np.resize(found, size), np.resize(task.classes, size))
+            check_labels(metric, np.resize(found, size), np.resize(task.classes, size))
     return x, truth

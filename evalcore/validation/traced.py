@@ -16,6 +16,7 @@ import numpy as np
 from evalcore.arrays import as_float, is_text, split_evenly
 from evalcore.backend import Array, Key, Record, backend_of, load, static
 from evalcore.inputs.convert import to_numpy
+from evalcore.inputs.door import Door
 from evalcore.inputs.samples import host_door
 from evalcore.learners.protocol import with_settings
 from evalcore.learners.tables import map_arrays
@@ -102,17 +103,24 @@ def _leaves(x: Any) -> list[Array]:
 
 def on_device(task: Task) -> tuple[Any, Array, Array]:
     """The features, the labels with text as class numbers, and the weights."""
-    engine, truth = load("jax"), task.truth
+    truth = task.truth
     y = np.searchsorted(task.classes, truth.y) if is_text(truth.y) else truth.y
     y = (y.astype(int) if y.dtype == bool else y).reshape(task.targets.shape)
     weights = np.ones(task.n) if truth.weights is None else truth.weights
-    return map_arrays(features, task.x), engine.asarray(y), engine.asarray(weights)
+    return map_arrays(features, task.x), _moved(y, "y"), _moved(weights, "weights")
 
 
 def features(x: Any) -> Array:
     x = to_numpy(x, "x")
     host_door().numbers(x, "x")
-    return load("jax").asarray(x)
+    return _moved(x, "x")
+
+
+def _moved(values: Array, name: str) -> Array:
+    """On the device, unless they are integers that would wrap around there."""
+    if values.dtype.kind in "iu":
+        return Door(values, backend="jax", on_engine=True).array(values, name)
+    return load("jax").asarray(values)
 
 
 def _padded(rows: list[Array], length: int, count: int) -> Array:
