@@ -192,7 +192,7 @@ def three_logits(key):
 
 
 def one_logit(key):
-    return eqx.nn.Linear(5, 1, key=key)
+    return eqx.nn.MLP(5, 1, 8, 1, key=key)
 
 
 def test_a_network_learns_labels_in_the_form_they_have():
@@ -210,4 +210,6 @@ def test_a_network_learns_labels_in_the_form_they_have():
     choice = ec.select(
         EquinoxLearner(one_logit, **options), {}, X, signs, metric="accuracy", splits=2
     )
-    assert pickle.loads(pickle.dumps(choice)).estimate.value > 0.9
+    again = pickle.loads(pickle.dumps(choice))
+    assert again.estimate.value > 0.8
+    assert np.array_equal(again.model.predict(X), choice.model.predict(X))

@@ -19,6 +19,11 @@ from evalcore.learners.tables import check_rows
 from evalcore.splits.plan import one_per_row
 
 LOSSES = ("log_loss", "squared")
+ACTIVATIONS = {
+    **{name: value for name, value in vars(jax.nn).items() if callable(value)},
+    "final_activation": signature(eqx.nn.MLP.__init__).parameters["final_activation"].default,
+}
+"""pickle cannot find wrapped functions such as `relu`, nor an MLP's lambda; they go by name."""
 
 
 def _is_one_hot(y: Array) -> Array:
@@ -90,6 +95,25 @@ class EquinoxModel(eqx.Module):
             return best
         marked = jnp.where(self.one_hot, jnp.arange(z.shape[-1]) == best[..., None], z > 0)
         return jnp.where(marked, 1, self.negative)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        known = {id(function): _Activation(name) for name, function in ACTIVATIONS.items()}
+        values = [getattr(self, field.name) for field in fields(self)]
+        return EquinoxModel, tuple(jax.tree.map(lambda leaf: known.get(id(leaf), leaf), values))
+
+
+@dataclass(frozen=True)
+class _Activation:
+    """Is unpickled as the function of this name."""
+
+    name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _activation, (self.name,)
+
+
+def _activation(name: str) -> object:
+    return ACTIVATIONS[name]
 
 
 @dataclass(frozen=True)

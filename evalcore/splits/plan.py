@@ -28,7 +28,7 @@ class Plan(Record):
     resampled: bool = static(default=False)
     """Whether a training row occurs as often as its code says."""
     orders: tuple[tuple[Array | None, Array | None], ...] | None = None
-    """Each split's training and test rows, where they were given in another order than ascending."""
+    """Each split's training and test rows, where those were not given in ascending order."""
 
     def __len__(self) -> int:
         return int(self.ranges.shape[0])

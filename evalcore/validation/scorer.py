@@ -31,7 +31,8 @@ class Scorer:
 
     def inputs(self, outputs: Array) -> tuple[Metric, Array]:
         """The metric, told which class each column is for, and the columns that it takes."""
-        metric, output = self.metric, self.output
+        metric = self.metric
+        output = self.output
         if output.methods == PREDICT or isinstance(metric, Function):
             return metric, outputs
         if output.per_label:
