@@ -113,9 +113,10 @@ def is_text(x: Array) -> bool:
 
 
 def typical(x: Array) -> Array:
-    """The median of a few rows: a shift that keeps a common value, such as 0, exact."""
-    few = x[:: max(1, x.shape[0] // 31), ...]
-    return namespace(x).sort(few, axis=0)[few.shape[0] // 2, ...]
+    """The median of a few entries of each row: a shift that keeps a common value exact."""
+    few = namespace(x).sort(x[..., :: max(1, x.shape[-1] // 31)])
+    middle = few[..., few.shape[-1] // 2]
+    return middle if x.ndim == 1 else middle[..., None]
 
 
 def bisect(rises_past: Callable[[Array], Array], low: Array, high: Array) -> Array:

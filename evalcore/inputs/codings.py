@@ -80,7 +80,7 @@ def survey(door: Door, truth: Array, prediction: Array | None) -> Facts:
     given = [truth] if prediction is None else [truth, prediction]
     if any(map(is_text, given)):
         if prediction is not None and all(map(is_text, given)):
-            _check_spellings(door, *(set(x.ravel().tolist()) for x in given))
+            _check_spellings(door, truth.ravel(), prediction.ravel())
         return Facts()
     xp = door.xp
     if all(xp.isdtype(x.dtype, "bool") for x in given):
@@ -235,9 +235,12 @@ def _plain_spelling(label: str) -> str | float:
     return plain
 
 
-def _check_spellings(door: Door, truth: set[str], predicted: set[str]) -> None:
-    if predicted <= truth:
+def _check_spellings(door: Door, labels: Array, prediction: Array) -> None:
+    # The first rows mostly show that every wrong prediction is a true label too.
+    if set(prediction[prediction != labels].tolist()) <= set(labels[:10_000].tolist()):
         return
+    truth = set(labels.tolist())
+    predicted = set(prediction.tolist())
     by_spelling = {_plain_spelling(label): label for label in truth}
     # A truth that has both "a" and "A" shows that spelling matters.
     for label in sorted(predicted - truth) if len(by_spelling) == len(truth) else ():

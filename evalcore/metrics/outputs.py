@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
 from evalcore.arrays import as_float, namespace, ratio
-from evalcore.backend import Array
+from evalcore.backend import Array, backend_of
 from evalcore.inputs.door import Door
 from evalcore.inputs.labels import Classes
 from evalcore.metrics.definition import Context, Features
@@ -35,9 +35,12 @@ class Outputs(Metric):
 
     def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
         xp = namespace(*features)
-        table, shifts = self.single.tabulate(features[:-1], classes)
-        columns = table.dense().values * as_float(features[-1])  # (columns, rows, outputs)
-        return Dense(xp.reshape(xp.matrix_transpose(columns), (-1, columns.shape[1]))), shifts
+        *own, present = (x.T for x in features)
+        table, shifts = self.single.tabulate(tuple(own), classes)
+        columns = table.dense().values  # (columns, outputs, rows)
+        if backend_of(present).is_traced(present) or not xp.all(present):
+            columns = columns * as_float(present)
+        return Dense(xp.reshape(columns, (-1, present.shape[1]))), shifts[:, 0]
 
     def formula(self, sums: Array, context: Context) -> Array:
         xp = namespace(sums)
