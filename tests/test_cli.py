@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import evalcore as ec
-from evalcore.cli import main, sources
+from evalcore.cli import files, main
 
 CLEAN = "truth,a,b\n1,1,0\n0,0,0\n1,1,1\n0,1,1\n"
 
@@ -229,7 +229,7 @@ def test_nothing_is_paired_or_dropped_silently(command, arguments, message):
 
 
 def test_a_file_past_the_limit_is_refused(compare, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_BYTES", 10)
+    monkeypatch.setattr(files, "MOST_BYTES", 10)
     assert "over the limit" in compare(CLEAN)[1]
 
 

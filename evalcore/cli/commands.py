@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from evalcore.cli import answers
+from evalcore.cli.messages import GateFailedError, naming_options
 from evalcore.cli.options import Format, Options, option
 from evalcore.cli.planning import planned
 from evalcore.report.formats import render
@@ -18,8 +19,6 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-
-WORSE = 1
 
 
 def with_shared_options(command: Callable[..., None]) -> None:
@@ -64,7 +63,7 @@ def compare(
     if fail_if_worse and (
         not result.margin.non_inferior if result.margin else result.better == "b"
     ):
-        raise typer.Exit(WORSE)
+        raise GateFailedError
 
 
 @with_shared_options
@@ -91,4 +90,6 @@ def plan(
     format: Format = "text",
 ) -> None:
     """How many rows for a --width or a --difference? Or with --n, what can they show?"""
-    print(render(planned(n, difference, width, rate, disagreement, std, power, level), format))
+    with naming_options():
+        report = planned(n, difference, width, rate, disagreement, std, power, level)
+    print(render(report, format))

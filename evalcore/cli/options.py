@@ -1,5 +1,7 @@
 """The options that the commands share."""
 
+import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,12 +9,27 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
+import evalcore as ec
+from evalcore.cli.files import Dialect
+from evalcore.cli.judging import metric_named, with_options
+from evalcore.cli.labels import LabelRules
+from evalcore.cli.messages import quoted
+from evalcore.cli.pairing import Rules
+from evalcore.cli.sources import Role
+from evalcore.cli.values import tidy
+from evalcore.inputs.options import MAX_COUNT, check_count
+
 Format = Literal["text", "json", "markdown", "latex", "csv"]
 Text = str | None
 
 
 def option(panel: str, help: str, *names: str) -> Any:
     return Option(*names, help=help, rich_help_panel=panel, show_default=False)
+
+
+def names_in(text: Text) -> list[str]:
+    """From A,B,..., where a name with a comma is in quotes."""
+    return [tidy(name) for name in next(csv.reader([text or ""], skipinitialspace=True), [])]
 
 
 @dataclass(frozen=True)
@@ -48,13 +65,57 @@ class Options:
     by: Annotated[Text, option("Columns", "Also report each slice, adjusted for their number.")] = (
         None
     )
-    filter: Annotated[Text, option("Columns", "Which filter of a harness log.")] = None
     repeats: Annotated[
         Literal["mean", "last"] | None, option("Columns", "What to do with a repeated id.")
     ] = None
     missing: Annotated[
         Literal["intersect"] | None,
         option("Columns", "What to do with an id that some model lacks."),
+    ] = None
+    row_order: Annotated[
+        bool, option("Columns", "Pair files by row order, whatever their ids.", "--row-order")
+    ] = False
+    encoding: Annotated[
+        str, Option(help="Of text files, such as cp1252 or utf-16.", rich_help_panel="Files")
+    ] = "utf-8"
+    header: Annotated[Text, option("Files", "The line of the column names, or none.")] = None
+    footer: Annotated[int | None, option("Files", "How many rows at the end are not examples.")] = (
+        None
+    )
+    row_names: Annotated[
+        bool, option("Files", "Rows start with a name that the header lacks.", "--row-names")
+    ] = False
+    quotes: Annotated[
+        bool | None, option("Files", "Whether quotes enclose cells.", "--quotes/--no-quotes")
+    ] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None, option("Files", "The mark before a number's decimals.")
+    ] = None
+    tasks: Annotated[
+        Text, option("Harness logs", "Tasks or groups, as A,B,... By default all.")
+    ] = None
+    filter: Annotated[Text, option("Harness logs", "Which filter's scores.")] = None
+    task_weights: Annotated[
+        Literal["size", "equal"] | None,
+        option("Harness logs", "By default as their group has them, or else by size."),
+    ] = None
+    positive: Annotated[Text, option("Labels", "The positive class's label.")] = None
+    classes: Annotated[
+        Text,
+        option("Labels", "The labels, in a matrix's order, as A,B,... A count K is 0 to K-1."),
+    ] = None
+    ignore_index: Annotated[Text, option("Labels", "A true label that marks padding.")] = None
+    labels: Annotated[
+        Literal["text", "numbers"] | None,
+        option("Labels", "Take labels as typed, or 007 as 7 and 3.10 as 3.1."),
+    ] = None
+    layout: Annotated[
+        Literal["tokens", "multilabel", "one_hot", "outputs"] | None,
+        option("Labels", "What the columns of a matrix of truths are."),
+    ] = None
+    from_logits: Annotated[
+        bool | None,
+        option("Labels", "Whether scores are logits.", "--from-logits/--no-from-logits"),
     ] = None
     metric: Annotated[
         Text,
@@ -63,10 +124,10 @@ class Options:
             "Such as macro_f1, roc_auc or mse. By default accuracy, or the mean of scores.",
         ),
     ] = None
-    positive: Annotated[Text, option("Statistics", "The positive class's label.")] = None
     lower_is_better: Annotated[
-        bool, option("Statistics", "For scores that are losses.", "--lower-is-better")
-    ] = False
+        bool | None,
+        option("Statistics", "For plain scores.", "--lower-is-better/--higher-is-better"),
+    ] = None
     method: Annotated[Text, option("Statistics", "An interval by name.")] = None
     level: Annotated[float, Option(rich_help_panel="Statistics")] = 0.95
     resamples: Annotated[int, Option(rich_help_panel="Statistics")] = 10_000
@@ -76,3 +137,41 @@ class Options:
     plot: Annotated[
         Path | None, option("Output", "Also save a figure, such as out.png or out.pdf.")
     ] = None
+
+    @property
+    def roles(self) -> dict[Role, str]:
+        given: dict[Role, Text] = {
+            "truth": self.truth, "prediction": self.prediction, "score": self.score,
+            "id": self.id, "model": self.model_column, "group": self.group, "by": self.by,
+        }  # fmt: skip
+        return {role: name for role, name in given.items() if name is not None}
+
+    @property
+    def dialect(self) -> Dialect:
+        if self.header is not None and not re.fullmatch(r"none|[1-9]\d{0,5}", self.header):
+            raise ValueError(f"--header must be none or a line from 1, got {quoted(self.header)}")
+        check_count(self.footer or 0, "--footer", least=0)
+        line = None if self.header is None else 0 if self.header == "none" else int(self.header)
+        return Dialect(self.encoding, line, self.footer, self.row_names, self.quotes, self.decimal)
+
+    @property
+    def pairing_rules(self) -> Rules:
+        return Rules(self.repeats, self.missing)
+
+    @property
+    def label_rules(self) -> LabelRules:
+        classes = names_in(self.classes)
+        if len(classes) == 1 and classes[0].isdecimal():
+            check_count(int(classes[0]), "--classes", 2, MAX_COUNT)
+            classes = list(map(str, range(int(classes[0]))))
+        positive = self.positive and tidy(self.positive)
+        rules = LabelRules(positive, tuple(classes), self.ignore_index, self.labels)
+        if self.classes is not None and len({*map(rules.label, classes)}) < max(len(classes), 2):
+            raise ValueError("--classes must be two or more different labels; see --labels text")
+        return rules
+
+    def metric_for(self, has_truth: bool) -> ec.Metric:
+        metric = metric_named(self.metric, has_truth)
+        # The largest of a row is the same class, whether the row holds logits or probabilities.
+        from_logits = None if metric.needs == "labels" else self.from_logits
+        return with_options(metric, layout=self.layout, from_logits=from_logits)

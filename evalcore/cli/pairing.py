@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evalcore.backend import Array
+from evalcore.cli.messages import quoted
 from evalcore.cli.sources import Role, Source
 from evalcore.numbering import factorize
 
@@ -24,7 +25,9 @@ class Paired:
 
 
 def _place(source: Source, role: Role) -> str:
-    return source.columns[role].place + ("" if source.rows is None else f", model {source.name!r}")
+    return source.columns[role].place + (
+        "" if source.rows is None else f", model {quoted(source.name)}"
+    )
 
 
 def in_row_order(sources: list[Source], values: list[Array]) -> Paired:
@@ -55,7 +58,7 @@ def by_id(sources: list[Source], ids: list[Array], values: list[Array], rules: R
             again = rows[times[example] > 1]
             raise ValueError(
                 f"{_place(source, 'id')}: id "
-                f"{source.columns['id'].word(again[0])!r} in data row {again[0] + 1} "
+                f"{quoted(source.columns['id'].word(again[0]))} in data row {again[0] + 1} "
                 f"is repeated ({np.count_nonzero(times > 1):,} ids are); pass "
                 "--repeats mean or --repeats last"
             )
@@ -85,7 +88,7 @@ def _unmatched(sources: list[Source], last: Array) -> ValueError:
     return ValueError(
         f"{_place(sources[lacking], 'id')} lacks "
         f"{np.count_nonzero(last[lacking] < 0):,} of {last.shape[1]:,} ids, "
-        f"such as {sources[holder].columns['id'].word(row)!r} (data row {row + 1} of "
+        f"such as {quoted(sources[holder].columns['id'].word(row))} (data row {row + 1} of "
         f"{_place(sources[holder], 'id')}); "
         + (hint if (last >= 0).all(axis=0).any() else "the models have no id in common")
     )
@@ -97,7 +100,7 @@ def agreed(sources: list[Source], role: Role, arrays: list[Array], paired: Paire
     for source, x, rows in zip(sources[1:], arrays[1:], paired.rows[1:], strict=True):
         if x is arrays[0] and isinstance(rows, slice):
             continue
-        differs = np.flatnonzero(x[rows] != first)
+        differs = np.flatnonzero((x[rows] != first).reshape(len(first), -1).any(axis=1))
         if len(differs):
             row = np.arange(len(x))[rows][differs[0]]
             cause = (

@@ -1,23 +1,23 @@
 """From the files and the column options to each model's columns."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from evalcore.backend import Array
+from evalcore.cli import row_order, wide
+from evalcore.cli.arrays import array_column
+from evalcore.cli.files import File
+from evalcore.cli.messages import listed, quoted
 from evalcore.cli.tables import Table
-from evalcore.cli.values import Column, number_of, of_words
-from evalcore.inputs.convert import to_numpy
+from evalcore.cli.values import Column, tidy
 
-Role: TypeAlias = Literal["truth", "prediction", "score", "id", "group", "by", "model", "question"]
+Role: TypeAlias = Literal[
+    "truth", "prediction", "score", "id", "group", "by", "model", "question", "task"
+]
 
-MOST_BYTES = 4 * 2**30
 MOST_MODELS = 1000
 
 
@@ -27,6 +27,15 @@ class Selection:
 
     models: list[str] = field(default_factory=list)
     roles: dict[Role, str] = field(default_factory=dict)
+    numeric: frozenset[Role] = frozenset()
+    """The roles that the metric reads as numbers."""
+    row_order: bool = False
+    """Whether files pair by row order, whatever their other columns say."""
+
+    @property
+    def own_role(self) -> Role:
+        """That of a column or an array that stands for a whole model."""
+        return "prediction" if "truth" in self.roles else "score"
 
 
 class Source(NamedTuple):
@@ -35,25 +44,8 @@ class Source(NamedTuple):
     name: str
     columns: dict[Role, Column]
     rows: Array | None = None
-
-
-def check_size(path: Path, label: str) -> None:
-    if not path.is_file():
-        raise ValueError(f"{label} is not a file")
-    if path.stat().st_size > MOST_BYTES:
-        raise ValueError(f"{label} is over the limit of {MOST_BYTES // 2**30} GiB; see ec.stream")
-
-
-@contextmanager
-def opened(files: list[str]) -> Iterator[list[tuple[Path, str]]]:
-    """Each file's path and its name for messages, with "-" saved from standard input."""
-    with TemporaryDirectory() as folder:
-        saved = Path(folder, "input")
-        if "-" in files:
-            with saved.open("wb") as copy:
-                while copy.tell() <= MOST_BYTES and (chunk := sys.stdin.buffer.read(2**20)):
-                    copy.write(chunk)
-        yield [(saved, "standard input") if file == "-" else (Path(file), file) for file in files]
+    doubt: str | None = None
+    """Why its rows may not pair with the other models' in their order."""
 
 
 def model_names(paths: list[Path]) -> list[str]:
@@ -68,11 +60,10 @@ def model_names(paths: list[Path]) -> list[str]:
     raise ValueError("the same file is given twice")
 
 
-def read_tables(files: list[tuple[Path, str]], selection: Selection) -> list[Source]:
-    for path, label in files:
-        check_size(path, label)
-    roles, names = selection.roles, model_names([path for path, _ in files])
-    if all(path.suffix == ".npy" for path, _ in files):
+def read_tables(files: list[File], selection: Selection) -> list[Source]:
+    roles = selection.roles
+    names = model_names([file.path for file in files])
+    if any(file.is_array for file in files):
         return _of_arrays(files, names, selection)
     own = roles.keys() & {"prediction", "score"}
     if "prediction" in roles and "truth" not in roles:
@@ -80,25 +71,38 @@ def read_tables(files: list[tuple[Path, str]], selection: Selection) -> list[Sou
     if not own and (len(files) > 1 or "model" in roles):
         raise ValueError("say which column to judge, with --score COL or --prediction COL")
     if not own:
-        return _of_wide(Table(*files[0], [*roles.values(), *selection.models]), selection)
+        return _of_wide(Table(files[0], [*roles.values(), *selection.models]), selection)
+    tables = {name: Table(file, [*roles.values()]) for name, file in zip(names, files, strict=True)}
     sources = []
-    for name, file in zip(names, files, strict=True):
-        columns = dict(
-            zip(roles, Table(*file, list(roles.values())).read(list(roles.values())), strict=True)
-        )
+    for name, table in tables.items():
+        columns, _ = _read(table, selection, [])
         sources += _of_long(columns) if "model" in roles else [Source(name, columns)]
-    return chosen(sources, selection.models)
+    sources = chosen(sources, selection.models)
+    if len(sources) > 1 and "id" not in roles and not selection.row_order:
+        paired = [tables[source.name] for source in sources]
+        judged = [[*map(table.position, roles.values())] for table in paired]
+        sources[0] = sources[0]._replace(doubt=row_order.doubt(paired, judged))
+    return sources
+
+
+def _read(
+    table: Table, selection: Selection, models: list[int]
+) -> tuple[dict[Role, Column], list[Column]]:
+    """The column of each role, and those at the positions `models`."""
+    roles = [*selection.roles, *[selection.own_role] * len(models)]
+    wanted = [*map(table.position, selection.roles.values()), *models]
+    as_typed = {i for i, role in zip(wanted, roles, strict=True) if role not in selection.numeric}
+    columns = table.read(wanted, set(wanted) - as_typed)
+    return dict(zip(selection.roles, columns, strict=False)), columns[len(selection.roles) :]
 
 
 def chosen(sources: list[Source], models: list[str]) -> list[Source]:
-    by_name = {source.name: source for source in sources}
+    by_name = {tidy(source.name): source for source in sources}
     if len(by_name) < len(sources):
         raise ValueError("a model appears in more than one file; join those files first")
     for name in models:
         if name not in by_name:
-            raise ValueError(
-                f"there is no model {name!r}; there are {', '.join(map(repr, [*by_name][:12]))}"
-            )
+            raise ValueError(f"there is no model {quoted(name)}; there are {listed(by_name)}")
     return [by_name[name] for name in models] or sources
 
 
@@ -108,44 +112,27 @@ def _limit_models(count: int) -> None:
 
 
 def _of_wide(table: Table, selection: Selection) -> list[Source]:
-    taken = {table.position(name) for name in selection.roles.values()}
-    models = selection.models or [
-        name for i, name in enumerate(table.header) if i not in taken and name
-    ]
-    _limit_models(len(models))
+    taken = [table.position(name) for name in selection.roles.values()]
+    _limit_models(len(selection.models) or sum(map(bool, table.header)) - len(set(taken)))
+    models = [*map(table.position, selection.models)] or wide.model_positions(table, taken)
     if not models:
-        raise ValueError(f"{table.label} has no column left for a model")
-    columns = table.read([*selection.roles.values(), *models])
-    shared = dict(zip(selection.roles, columns, strict=False))
-    own = columns[len(selection.roles) :]
-    for column in () if selection.models else own:
-        if _looks_like_an_id(column):
-            raise ValueError(
-                f"{column.place} looks like an id; name it with --id, or the models with --models"
-            )
-    role: Role = "prediction" if "truth" in shared else "score"
-    return [Source(name, shared | {role: column}) for name, column in zip(models, own, strict=True)]
-
-
-def _looks_like_an_id(column: Column) -> bool:
-    """Rows that count up by one, or that each have a word of their own."""
-    if len(column.cells) < 4:
-        return False
-    if column.words is not None and number_of(column.words[0]) is None:
-        return len(column.words) == len(column.cells)
-    counts = (
-        column.cells
-        if column.words is None
-        else np.array([number_of(w) for w in column.words], float)[column.cells]
-    )
-    return bool(np.all(np.diff(np.sort(counts)) == 1))
+        raise ValueError(f"{table.file.label} has no column left for a model")
+    if len(set(models)) < len(models):
+        raise ValueError("--models names the same model twice")
+    shared, own = _read(table, selection, models)
+    if not selection.models:
+        wide.refuse_ids(own, shared.get("truth"))
+    return [
+        Source(name, shared | {selection.own_role: column})
+        for name, column in zip(selection.models or map(table.name, models), own, strict=True)
+    ]
 
 
 def _of_long(columns: dict[Role, Column]) -> list[Source]:
     if "id" not in columns:
         raise ValueError("--model-column needs --id COL, to pair the models' rows")
-    model = columns["model"].spelled()[0]
-    _limit_models(len(model.words or ()))
+    model, names = columns["model"].spelled()
+    _limit_models(len(names))
     order = np.argsort(model.cells, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(model.cells[order])) + 1)
     return [
@@ -154,33 +141,18 @@ def _of_long(columns: dict[Role, Column]) -> list[Source]:
     ]
 
 
-def _array_column(file: tuple[Path, str]) -> Column:
-    check_size(*file)
-    try:
-        array = to_numpy(np.load(file[0]), file[1])
-    except (EOFError, ValueError) as error:
-        raise ValueError(f"{file[1]} is not a .npy file of numbers or text") from error
-    array = array[:, 0] if array.shape[1:] == (1,) else array
-    if array.ndim not in (1, 2) or not array.size:
-        raise ValueError(
-            f"{file[1]} must be a vector, or have a column for each class; got {array.shape}"
-        )
-    plain = array.dtype.kind != "U" and np.isfinite(array).all()
-    return (
-        Column(file[1], array.astype(float))
-        if plain or array.ndim == 2
-        else of_words(file[1], array.tolist())
-    )
-
-
-def _of_arrays(
-    files: list[tuple[Path, str]], names: list[str], selection: Selection
-) -> list[Source]:
+def _of_arrays(files: list[File], names: list[str], selection: Selection) -> list[Source]:
     """Where the inputs are .npy files, so are the truth, ids, groups and slices."""
-    shared = {role: _array_column((Path(name), name)) for role, name in selection.roles.items()}
-    role: Role = "prediction" if "truth" in shared else "score"
+    if selection.roles.keys() & {"prediction", "score", "model"}:
+        raise ValueError(
+            "each .npy file is one model; leave out --prediction, --score and --model-column"
+        )
+    shared = {
+        role: array_column(files[0].beside(Path(name)), vector=role != "truth")
+        for role, name in selection.roles.items()
+    }
     sources = [
-        Source(name, shared | {role: _array_column(file)})
+        Source(name, shared | {selection.own_role: array_column(file)})
         for name, file in zip(names, files, strict=True)
     ]
     for source in sources:

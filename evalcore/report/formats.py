@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import sys
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -34,13 +35,13 @@ class Report(NamedTuple):
     """For JSON."""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """With line breaks and terminal controls spelled out."""
     return "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in text)
 
 
 def _cells(report: Report) -> list[list[str]]:
-    return [[_printable(cell) for cell in row] for row in shown_rows(report.rows)]
+    return [[printable(cell) for cell in row] for row in shown_rows(report.rows)]
 
 
 def _text(report: Report) -> str:
@@ -50,7 +51,9 @@ def _text(report: Report) -> str:
     from rich.text import Text
 
     header, *rows = _cells(report)
-    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    drawable = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    rule = box.SIMPLE_HEAD if drawable else box.Box(str(box.SIMPLE_HEAD).replace("─", "-"))
+    table = Table(*header, box=rule, show_edge=False, pad_edge=False)
     output = io.StringIO()
     for row in rows:
         table.add_row(*map(Text, row))
@@ -59,7 +62,7 @@ def _text(report: Report) -> str:
         report.title,
         *(line.rstrip() for line in output.getvalue().splitlines()),
         "",
-        *map(_printable, report.findings),
+        *map(printable, report.findings),
     ]
     return "\n".join(lines).strip()
 
@@ -71,7 +74,7 @@ def _markdown(report: Report) -> str:
     header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _cells(report))
     table = "\n".join([header, "|---" * len(_cells(report)[0]) + "|", *rows])
     findings = (
-        re.sub(r"^(\d*)([-+.)])", r"\1\\\2", escaped(_printable(line))) for line in report.findings
+        re.sub(r"^(\d*)([-+.)])", r"\1\\\2", escaped(printable(line))) for line in report.findings
     )
     return "\n\n".join([escaped(report.title), table, *findings]).strip()
 
@@ -88,7 +91,7 @@ def _latex(report: Report) -> str:
     begin = r"\begin{tabular}{" + "l" * len(_cells(report)[0]) + "}"
     table = "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
     return "\n\n".join(
-        [escaped(report.title), table, *(escaped(_printable(x)) for x in report.findings)]
+        [escaped(report.title), table, *(escaped(printable(x)) for x in report.findings)]
     ).strip()
 
 

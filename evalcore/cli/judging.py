@@ -1,0 +1,219 @@
+"""From each model's columns to a metric, with its options, and its arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+import evalcore as ec
+from evalcore.backend import Array
+from evalcore.cli import labels, values
+from evalcore.cli.labels import LabelRules
+from evalcore.cli.messages import naming_options, quoted
+from evalcore.cli.sources import Role, Source
+from evalcore.cli.values import Column
+from evalcore.inputs.door import Door
+from evalcore.metrics.calibration import Calibration
+from evalcore.metrics.definition import Features
+
+OF_ONE_CLASS = ("precision", "recall", "specificity", "npv", "f1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfConfidence(Calibration):
+    """For models that each bring two columns: whether they were right, and how sure they were."""
+
+    def encode(
+        self, door: Door, shared: list[Array], models: list[Array]
+    ) -> tuple[list[Features], int]:
+        return [Calibration.encode(self, door, [x[:, 0]], [x[:, 1]])[0][0] for x in models], 0
+
+
+class Judged(NamedTuple):
+    """A metric, and for each model the truth, if there is one, and its own array."""
+
+    metric: ec.Metric
+    truths: list[Array]
+    models: list[Array]
+    classes: tuple[int, ...] = ()
+    """The labels in all rows, of which a slice may show too few to be judged by."""
+
+
+def with_options(metric: ec.Metric, **options: object) -> ec.Metric:
+    """With those that are not None."""
+    for name, value in options.items():
+        if value is not None:
+            metric = metric.with_option(name, value)
+            if metric.option(name) != value:
+                raise ValueError(f"--{name.replace('_', '-')} does not apply to {metric.name}")
+    return metric
+
+
+def metric_named(name: str | None, has_truth: bool) -> ec.Metric:
+    try:
+        metric = ec.metrics.get(name or ("accuracy" if has_truth else "mean"))
+    except ValueError as error:
+        raise ValueError(f"--{error}") from error
+    if metric.arguments is None:
+        raise ValueError(f"--metric {name} is not offered for files; see ec.metrics.{name}")
+    if has_truth != (metric.arguments == ("truth", "prediction")):
+        raise ValueError(f"{metric.name} {'takes no' if has_truth else 'needs'} --truth")
+    return metric
+
+
+def numeric_roles(metric: ec.Metric, roles: set[Role]) -> frozenset[Role]:
+    """Which columns hold numbers. The others are labels or names, and stay as typed."""
+    if metric.needs == "values":
+        return frozenset(("truth", "prediction", "score"))
+    if roles >= {"prediction", "score"}:
+        return frozenset(("score",))
+    return frozenset(() if metric.needs == "labels" else ("prediction", "score"))
+
+
+def _distinct(columns: list[Column]) -> list[Column]:
+    return list({id(column): column for column in columns}.values())
+
+
+def once_each(convert: Callable[[list[Column]], list[Array]], columns: list[Column]) -> list[Array]:
+    """Models in one file share columns, which need converting only once."""
+    distinct = _distinct(columns)
+    arrays = dict(zip(map(id, distinct), convert(distinct), strict=True))
+    return [arrays[id(column)] for column in columns]
+
+
+def _numbers(columns: list[Column]) -> list[Array]:
+    return once_each(lambda distinct: list(map(values.numbers, distinct)), columns)
+
+
+def _integer(word: str | None, option: str) -> int | None:
+    if word is not None and not labels.SMALL_INTEGER.fullmatch(word):
+        raise ValueError(f"{option} must be an integer for this data, got {quoted(word)}")
+    return None if word is None else int(word)
+
+
+def _of_numbers(
+    metric: ec.Metric, truths: list[Column], own: list[Column], rules: LabelRules
+) -> Judged:
+    """For the library to read as they are."""
+    by_column = metric.option("layout") in ("multilabel", "one_hot")
+    classes = rules.classes if by_column else tuple(_integer(x, "--classes") for x in rules.classes)
+    metric = with_options(
+        metric,
+        positive=_integer(rules.positive, "--positive"),
+        ignore_index=_integer(rules.ignored, "--ignore-index"),
+        classes=classes or None,
+    )
+    if metric.needs == "values":
+        return Judged(metric, _numbers(truths), _numbers(own))
+    arrays = [x.cells if x.words is None else values.numbers(x) for x in own]
+    return Judged(metric, [truth.cells for truth in truths], arrays)
+
+
+def _classes_of_columns(truth: Column, matrix: Column, rules: LabelRules) -> tuple[str, ...]:
+    """The label of each column of class scores."""
+    width = matrix.cells.shape[-1]
+    if matrix.words is not None:
+        raise ValueError(f"{matrix.place} must hold a number for each class, not text")
+    if rules.classes:
+        if len(rules.classes) != width:
+            raise ValueError(
+                f"--classes names {len(rules.classes)}, but {matrix.place} has {width} columns"
+            )
+        return rules.classes
+    if matrix.cells.dtype.kind in "biu" and not np.all(matrix.cells.sum(axis=-1) == 1):
+        raise ValueError(
+            f"{matrix.place} holds integers, which could be several labels for each row or a "
+            "score for each class. For scores, name the columns' labels with --classes; "
+            "for labels, save each column as a file"
+        )
+    numbered = tuple(map(str, range(width)))
+    found = set(map(rules.label, truth.spelled()[1])) - {rules.label(rules.ignored or "")}
+    outside = sorted(found - set(numbered))
+    if outside or "0" not in found:
+        reason = f"has the label {quoted(outside[0])}" if outside else "has no label 0"
+        raise ValueError(
+            f"{truth.place} {reason}, so the {width} columns of {matrix.place} may not stand for "
+            f"0 to {width - 1}. Name their labels in order with --classes A,B,..., or pass "
+            f"--classes {width} if they do; --ignore-index names a label that marks padding"
+        )
+    return numbered
+
+
+def _likeliest(matrix: Column, classes: tuple[str, ...]) -> Column:
+    if np.isneginf(matrix.cells).all(axis=-1).any():
+        raise ValueError(f"{matrix.place} has a row with no finite score")
+    return Column(matrix.place, matrix.cells.argmax(axis=-1), list(classes))
+
+
+def _of_labels(
+    metric: ec.Metric,
+    truths: list[Column],
+    predictions: list[Column],
+    scores: list[Column],
+    rules: LabelRules,
+) -> Judged:
+    """The models bring `predictions`, which are labels, or else `scores`."""
+    distinct = _distinct(truths)
+    coded = labels.encode(distinct, _distinct(predictions), rules)
+    arrays = dict(zip(map(id, distinct + _distinct(predictions)), coded.arrays, strict=True))
+    models = [arrays[id(x)] for x in predictions] or _numbers(scores)
+
+    def code(word: str | None) -> int | None:
+        return None if word is None else coded.codes[rules.label(word)]
+
+    classes = tuple(sorted(set(coded.codes.values()) - {code(rules.ignored)}))
+    by_class = models[0].ndim > truths[0].cells.ndim
+    binary = not by_class and (metric.needs != "labels" or metric.name in OF_ONE_CLASS)
+    if binary and rules.positive is None and not {-1, 0, 1}.issuperset(classes):
+        raise ValueError(
+            f"{metric.name} needs --positive LABEL, as the labels are not 0/1, ±1 or Boolean; "
+            "--ignore-index names a label that marks padding"
+        )
+    declared = tuple(map(code, rules.classes))
+    if rules.reading == "text" and not declared and len(classes) > 1:
+        declared = classes
+    metric = with_options(
+        metric,
+        positive=code(rules.positive),
+        ignore_index=code(rules.ignored),
+        classes=declared or None,
+    )
+    return Judged(metric, [arrays[id(x)] for x in truths], models, classes if predictions else ())
+
+
+def _of_confidences(metric: ec.Metric, labelled: Judged, confidences: list[Array]) -> Judged:
+    """Is the model as often right as it says?"""
+    models = []
+    for truth, prediction, p in zip(labelled.truths, labelled.models, confidences, strict=True):
+        with naming_options():
+            labelled.metric(truth, prediction)  # for the library's checks of the labels
+        models.append(np.c_[truth == prediction, p])
+    if labelled.metric.option("ignore_index") is not None:
+        raise ValueError("--ignore-index does not apply to labels with their confidences")
+    return Judged(replace(OfConfidence(**vars(metric)), arguments=None), labelled.truths, models)
+
+
+def judge(sources: list[Source], metric: ec.Metric, rules: LabelRules) -> Judged:
+    truths, predictions, scores = (
+        [s.columns[role] for s in sources if role in s.columns]
+        for role in ("truth", "prediction", "score")
+    )
+    if metric.needs == "values":
+        return _of_numbers(metric, truths, predictions or scores, rules)
+    if metric.name == "ece" and predictions and scores:
+        labelled = _of_labels(ec.metrics.accuracy(), truths, predictions, [], rules)
+        return _of_confidences(metric, labelled, _numbers(scores))
+    own = (predictions or scores) if metric.needs == "labels" else (scores or predictions)
+    truth = truths[0]
+    matrices = [column for column in own if column.cells.ndim > truth.cells.ndim]
+    if not matrices and truth.cells.ndim > 1 and truth.words is None:
+        return _of_numbers(metric, truths, own, rules)
+    named = {_classes_of_columns(truth, matrix, rules) for matrix in matrices}
+    if len(named) > 1:
+        raise ValueError("the models' matrices differ in their numbers of columns")
+    rules = rules._replace(classes=next(iter(named), rules.classes))
+    if metric.needs != "labels":
+        return _of_labels(metric, truths, [], own, rules)
+    own = [_likeliest(x, rules.classes) if x.cells.ndim > truth.cells.ndim else x for x in own]
+    return _of_labels(metric, truths, own, [], rules)

@@ -1,0 +1,63 @@
+"""Rows at the foot of a table that may sum up the others."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from evalcore.backend import Array
+from evalcore.cli.messages import quoted
+from evalcore.cli.values import Column, number_of
+
+SUMMARY = re.compile(
+    r"(grand |sub|macro |weighted )?(totals?|sum|mean|average|avg|overall|all|median|std|count"
+    r"|summe|gesamt|totale|totaal|итого|合计|合計)( result)?",
+    re.IGNORECASE,
+)
+FEWEST_SUMMED = 10
+"""Among fewer rows, the last can be the others' sum or mean by chance."""
+
+
+def _summary_name(row: list[str], columns: dict[int, Column]) -> str | None:
+    """A name such as Total, unless other rows show it to be a label like any other."""
+    cells = [cell.strip(' \t"*') for cell in row]
+    words = {i: x for i, x in enumerate(cells) if x and number_of(x.removesuffix("%")) is None}
+    if len(set(words.values())) != 1:
+        return None
+    position, name = next(iter(words.items()))
+    if not SUMMARY.fullmatch(name.rstrip(":")):
+        return None
+    column = columns.get(position)
+    if column is not None and column.words is not None and name in column.words:
+        recurs = np.count_nonzero(column.cells == column.words.index(name)) > 1
+        return None if recurs else name
+    return name
+
+
+def _ends_with_summary(values: Array) -> bool:
+    others, last = values[:-1], values[-1]
+    if len(others) < FEWEST_SUMMED or last in others[:1000]:
+        return False
+    total = others.sum()
+    return bool(np.isclose(last, [total, total / len(others)], rtol=1e-9, atol=0).any())
+
+
+def ask(
+    label: str, last_rows: list[list[str]], columns: dict[int, Column], numeric: Collection[int]
+) -> None:
+    """Refuse a table whose last rows could be examples or totals. `columns` go by position."""
+    names = [_summary_name(row, columns) for row in last_rows]
+    numbers = [columns[i].cells for i in numeric if columns[i].words is None]
+    if any(names):
+        first = next(i for i, name in enumerate(names) if name)
+        count = len(names) - first
+        finding = f"a row at the end is named {quoted(names[first] or '')}"
+    elif numbers and all(map(_ends_with_summary, numbers)):
+        count = 1
+        finding = "the last row is the sum or the mean of the others"
+    else:
+        return
+    raise ValueError(
+        f"{label}: {finding}. If it is a summary, pass --footer {count} to leave out that many "
+        "rows at the end; if it is an example, pass --footer 0"
+    )
