@@ -75,7 +75,6 @@ def test_names_stay_as_typed(shell, names, suffix):
 
 def test_many_ids_stay_as_typed_past_the_sample(shell, monkeypatch):
     monkeypatch.setattr(tables, "SAMPLE_ROWS", 20)
-    monkeypatch.setattr(tables, "FEW_WORDS", 10)
     ids = [*map(str, range(30)), "007", "7.0", "0x7"]
     table = pd.DataFrame({"id": ids, "y": ["x"] * 32 + ["z"], "a": "x"})
     assert shell.values(save(shell, "f.csv", table) + " --id id --truth y") == 32 / 33
@@ -330,3 +329,10 @@ def test_messages_are_short_and_leave_the_users_text_alone(shell):
     shell.write("lr=1/f.csv", f"a,b\n1,0\nk=\x1b{'x' * 2_000_000},1\n")
     output = shell.refuses("estimate lr=1/f.csv", "lr=1/f.csv", r"'k=\x1bxx", "not a number")
     assert len(output) < 300
+
+
+@pytest.mark.parametrize("option", ["--group", "--by"])
+def test_one_row_that_nearly_names_a_group(shell, option):
+    shell.write("f", "g,y,a\nnorth,1,1\nnorth,0,1\nNorth,1,1\nsouth,1,0\nsouth,0,0\n")
+    shell.refuses(f"estimate f --truth y {option} g", "data row 3 has 'North'", "--labels text")
+    assert shell.values(f"f --truth y {option} g --labels text") == pytest.approx(0.6)

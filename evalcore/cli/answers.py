@@ -8,6 +8,7 @@ import evalcore as ec
 from evalcore.cli import exponential, harness, judging
 from evalcore.cli.data import Data, assemble
 from evalcore.cli.files import opened
+from evalcore.cli.labels import ask_about_stray_names
 from evalcore.cli.messages import naming_options, quoted
 from evalcore.cli.options import Options, names_in
 from evalcore.cli.sources import Selection, read_tables
@@ -35,6 +36,8 @@ def load(options: Options) -> Data:
         numeric = judging.numeric_roles(metric, set(roles))
         selection = Selection(names_in(options.models), roles, numeric, options.row_order)
         sources = read_tables(files, selection)
+    for role in roles.keys() & {"group", "by"} if options.labels != "text" else ():
+        ask_about_stray_names(sources[0].columns[role])
     judged = judging.judge(sources, metric, options.label_rules)
     return assemble(sources, judged, options.pairing_rules)
 

@@ -1,6 +1,7 @@
 """The models' rows, paired, and ready for the library."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,6 @@ class Data:
     """Each row's task, if every task is to weigh the same."""
     slices: dict[str, Array]
     """The rows of each."""
-    classes: tuple[int, ...]
     notes: list[str]
     higher_is_better: bool | None = None
     """What the files say about a metric that has no direction of its own."""
@@ -40,13 +40,22 @@ class Data:
         sizes = np.bincount(self.tasks)[self.tasks]
         return None if np.all(sizes == sizes[0]) else 1 / sizes
 
-    def only(self, rows: Array) -> "Data":
+    @cached_property
+    def _metric_of_slices(self) -> ec.Metric:
+        """With the labels of all rows declared, since the few in a slice could look mistaken."""
         metric = self.metric
-        if len(self.classes) > 1 and metric.option("classes") is None:
-            metric = metric.with_option("classes", self.classes)
+        if metric.needs != "labels" or metric.option("classes") or self.shared[0].ndim > 1:
+            return metric
+        found = {
+            x for array in (*self.shared, *self.models.values()) for x in np.unique(array).tolist()
+        }
+        classes = sorted(found - {metric.option("ignore_index")})
+        return metric.with_option("classes", tuple(classes)) if len(classes) > 1 else metric
+
+    def only(self, rows: Array) -> "Data":
         return replace(
             self,
-            metric=metric,
+            metric=self._metric_of_slices,
             shared=tuple(x[rows] for x in self.shared),
             models={name: x[rows] for name, x in self.models.items()},
             groups=None if self.groups is None else self.groups[rows],
@@ -82,7 +91,6 @@ def assemble(sources: list[Source], judged: Judged, rules: pairing.Rules) -> Dat
         groups=alike.get("group"),
         tasks=alike.get("task"),
         slices=_slices(roles["by"], alike["by"], paired.rows[0]) if "by" in roles else {},
-        classes=judged.classes,
         notes=paired.notes,
     )
 

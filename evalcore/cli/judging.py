@@ -36,8 +36,6 @@ class Judged(NamedTuple):
     metric: ec.Metric
     truths: list[Array]
     models: list[Array]
-    classes: tuple[int, ...] = ()
-    """The labels in all rows, of which a slice may show too few to be judged by."""
 
 
 def with_options(metric: ec.Metric, **options: object) -> ec.Metric:
@@ -162,24 +160,28 @@ def _of_labels(
     def code(word: str | None) -> int | None:
         return None if word is None else coded.codes[rules.label(word)]
 
-    classes = tuple(sorted(set(coded.codes.values()) - {code(rules.ignored)}))
+    ignored = code(rules.ignored)
     by_class = models[0].ndim > truths[0].cells.ndim
     binary = not by_class and (metric.needs != "labels" or metric.name in OF_ONE_CLASS)
-    if binary and rules.positive is None and not {-1, 0, 1}.issuperset(classes):
+    if (
+        binary
+        and rules.positive is None
+        and any(np.any((abs(x) > 1) & (x != ignored)) for x in coded.arrays)
+    ):
         raise ValueError(
             f"{metric.name} needs --positive LABEL, as the labels are not 0/1, ±1 or Boolean; "
             "--ignore-index names a label that marks padding"
         )
     declared = tuple(map(code, rules.classes))
-    if rules.reading == "text" and not declared and len(classes) > 1:
-        declared = classes
+    if rules.reading == "text" and not declared:  # the user has vouched for every label
+        declared = tuple(code for code in coded.codes.values() if code != ignored)
     metric = with_options(
         metric,
         positive=code(rules.positive),
-        ignore_index=code(rules.ignored),
-        classes=declared or None,
+        ignore_index=ignored,
+        classes=declared if len(declared) > 1 else None,
     )
-    return Judged(metric, [arrays[id(x)] for x in truths], models, classes if predictions else ())
+    return Judged(metric, [arrays[id(x)] for x in truths], models)
 
 
 def _of_confidences(metric: ec.Metric, labelled: Judged, confidences: list[Array]) -> Judged:

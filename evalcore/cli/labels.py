@@ -33,7 +33,7 @@ class LabelRules(NamedTuple):
 class Coded(NamedTuple):
     arrays: list[Array]
     codes: dict[str, int]
-    """Of every label that occurs or was named."""
+    """Of every label, unless all are plain integers and the user has named none."""
 
 
 def label_of(word: str) -> str:
@@ -100,6 +100,22 @@ def _ask_about_near_misses(columns: list[Column], spelled: list[list[str]], sure
                 )
 
 
+def ask_about_stray_names(column: Column) -> None:
+    """One row's North among many a north is more likely a slip than a group or slice of its own."""
+    if column.words is None:
+        return
+    counts = np.bincount(column.cells, minlength=len(column.words))
+    single = [word for word, count in zip(column.words, counts, strict=True) if count == 1]
+    if single:
+        recurring = {_folded(x): x for x, n in zip(column.words, counts, strict=True) if n > 1}
+        for word in single:
+            if other := recurring.get(_folded(word)):
+                raise column.fault(
+                    [x == word for x in column.words],
+                    f"may stand for {quoted(other)}; spell them alike, or {AS_TYPED}",
+                )
+
+
 def _check(columns: list[Column], spelled: list[list[str]], truths: int, ignored: str) -> None:
     """Refuse what would quietly count as an error or as a class of its own."""
     truth = {word for words in spelled[:truths] for word in words}
@@ -136,7 +152,10 @@ def _codes(labels: Iterable[str]) -> dict[str, int]:
 
 def encode(truths: list[Column], predictions: list[Column], rules: LabelRules) -> Coded:
     """The truths' and then the predictions' labels, as integers that mean the same in each."""
-    columns = [column.spelled()[0] for column in truths + predictions]
+    columns = truths + predictions
+    if rules == LabelRules() and all(column.holds_integers for column in columns):
+        return Coded([column.cells for column in columns], {})
+    columns = [column.spelled()[0] for column in columns]
     labels = {word: rules.label(word) for column in columns for word in column.words or ()}
     spelled = [[labels[word] for word in column.words or ()] for column in columns]
     ignored = rules.label(rules.ignored or "")

@@ -79,7 +79,8 @@ def of_parquet(file: File, database: DuckDBPyConnection) -> Scan:
 
 def is_json(file: File) -> bool:
     with file.text() as text:
-        return bool(re.match(r"\s*\[?\s*\{", text.read(1000)))
+        # Under a comment or a code fence it is still JSON, and is refused as such.
+        return bool(re.match(r'\s*((//|#|```).*\s*)?\[?\s*\{\s*["}]', text.read(1000)))
 
 
 def _json_cell(place: int, numeric: bool) -> str:

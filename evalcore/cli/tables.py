@@ -17,7 +17,6 @@ from evalcore.cli.messages import listed, quoted, shortened
 from evalcore.cli.values import Column, of_codes, tidy
 
 SAMPLE_ROWS = 50_000
-FEW_WORDS = 1000
 
 TEXT = "coalesce({0}::VARCHAR, '')"
 # Each of these is null where it would not keep the cell's meaning. DuckDB alone reads 1_0 as 10.
@@ -25,7 +24,11 @@ NUMBER = (
     "if(typeof({0}) = 'VARCHAR' AND contains({0}::VARCHAR, '_') "
     "OR NOT isfinite(TRY_CAST({0} AS DOUBLE)), NULL, TRY_CAST({0} AS DOUBLE))"
 )
-INTEGER = "if(TRY_CAST({0} AS BIGINT)::VARCHAR = {0}::VARCHAR, TRY_CAST({0} AS BIGINT), NULL)"
+INTEGERS = [  # one digit needs no check, and most labels have one
+    f"if(typeof({{0}}) = 'VARCHAR' AND strlen({{0}}::VARCHAR) = 1 "
+    f"OR TRY_CAST({{0}} AS {size})::VARCHAR = {{0}}::VARCHAR, TRY_CAST({{0}} AS {size}), NULL)"
+    for size in ("INTEGER", "BIGINT")
+]
 WORD = f"enum_code(TRY_CAST({TEXT} AS words_{{0}}))"
 
 
@@ -139,9 +142,8 @@ class Table:
         notation = self._scan.notation
         if numeric and "." not in notation.doubtful + notation.thousands and fits(NUMBER):
             return NUMBER, None
-        ((count,),) = one("SELECT count(DISTINCT {0}) FROM sample").fetchall()
-        if count > FEW_WORDS and fits(INTEGER):
-            return INTEGER, None
+        for form in filter(fits, INTEGERS):
+            return form, None
         distinct = f"SELECT DISTINCT {TEXT} FROM sample ORDER BY 1"
         one(f"CREATE OR REPLACE TYPE words_{{0}} AS ENUM ({distinct})")
         return WORD, one("SELECT enum_range(NULL::words_{0})").fetchall()[0][0]

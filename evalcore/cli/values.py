@@ -39,6 +39,10 @@ class Column(NamedTuple):
     words: list[str] | None = None
     notation: Notation = Notation()
 
+    @property
+    def holds_integers(self) -> bool:
+        return self.words is None and self.cells.dtype.kind == "i"
+
     def word(self, row: int) -> str:
         return str(self.cells[row]) if self.words is None else self.words[self.cells[row]]
 
@@ -124,7 +128,7 @@ def _as_whole_number(word: str) -> str:
 
 def ids(columns: list[Column]) -> list[Array]:
     """The columns as integers that mean the same in each. 1.10 is not 1.1, nor 007 the id 7."""
-    if all(column.words is None and column.cells.dtype.kind == "i" for column in columns):
+    if all(column.holds_integers for column in columns):
         return [column.cells for column in columns]
     worded, spellings = zip(*(column.spelled() for column in columns), strict=True)
     if len(columns) > 1:

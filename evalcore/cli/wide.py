@@ -49,22 +49,22 @@ def model_positions(table: Table, taken: list[int]) -> list[int]:
 
 
 def _numbers(column: Column) -> Array | None:
-    """Its numbers, if its words are numbers. The first rows are enough for a range."""
+    """With NaN for a stray word, or None for a column of text."""
     if column.words is None:
         return column.cells
-    if number_of(column.words[0]) is None:
+    if all(number_of(word) is None for word in column.words[:10]):
         return None
-    values = np.array([number_of(word) for word in column.words], float)
-    return values[column.cells if len(values) == len(column.cells) else column.cells[:100_000]]
+    return np.array([number_of(word) for word in column.words], float)[column.cells]
 
 
 def _are_whole(values: Array) -> bool:
-    return all(np.array_equal(x, np.floor(x)) for x in (values[:100], values))
+    return np.array_equal(values, np.floor(values))
 
 
 def _could_be_ids(values: Array) -> bool:
     """Whether they are whole numbers that all differ."""
-    return _are_whole(values) and all(len(np.unique(x)) == len(x) for x in (values[:100], values))
+    parts = (values[:100], values)
+    return all(len(np.unique(x)) == len(x) and _are_whole(x) for x in parts)
 
 
 def _numbers_are_ids(values: Array, others: list[Array]) -> bool:
@@ -103,7 +103,7 @@ def refuse_ids(models: list[Column], truth: Column | None) -> None:
         if values is None:
             if len(column.words or ()) == len(column.cells) and not _shares_labels(column, truth):
                 raise _not_a_model(column.place, "looks like an id")
-        elif len(values) == len(column.cells) and _numbers_are_ids(values, others):
+        elif _numbers_are_ids(values, others):
             raise _not_a_model(column.place, "looks like an id")
         elif truth is None and _are_counts_among_proportions(values, others):
             raise _not_a_model(column.place, "holds counts, where the others lie from 0 to 1")
