@@ -85,6 +85,7 @@ PAIRS = list(zip(GOLD, PREDICTED, strict=True))
     ("key", "items", "aggregation", "expected"),
     [
         ("length", [1, 2, 4, 30], "median", 4),  # the harness takes the upper of the middle two
+        ("length", [30, 2, 4, 1, 5], "median", 4),
         ("m", [1, float("nan"), 0, 1], "nanmean", 2 / 3),
         ("f1", PAIRS, "f1", f1_score(GOLD, PREDICTED)),
         ("f1", PAIRS, OWN_FUNCTION, f1_score(GOLD, PREDICTED, average="macro")),

@@ -21,8 +21,7 @@ SAMPLE_ROWS = 50_000
 TEXT = "coalesce({0}::VARCHAR, '')"
 # Each of these is null where it would not keep the cell's meaning. DuckDB alone reads 1_0 as 10.
 NUMBER = (
-    "if(typeof({0}) = 'VARCHAR' AND contains({0}::VARCHAR, '_') "
-    "OR NOT isfinite(TRY_CAST({0} AS DOUBLE)), NULL, TRY_CAST({0} AS DOUBLE))"
+    "if(typeof({0}) = 'VARCHAR' AND contains({0}::VARCHAR, '_'), NULL, TRY_CAST({0} AS DOUBLE))"
 )
 INTEGERS = [  # one digit needs no check, and most labels have one
     f"if(typeof({{0}}) = 'VARCHAR' AND strlen({{0}}::VARCHAR) = 1 "
@@ -115,8 +114,8 @@ class Table:
     def _columns(self, wanted: list[int], numeric: Collection[int]) -> dict[int, Column]:
         """Nothing if there are no rows, or not as many as the scan expects."""
         rows, parameters = self._scan.select(wanted, numeric)
-        # The first rows usually show how to store each column. If a later cell does not fit, and
-        # so comes out null, all rows decide.
+        # The first rows usually show how to store each column. If a later cell does not fit,
+        # all rows decide.
         for size in (min(SAMPLE_ROWS, self._length), self._length):
             sample = f"CREATE OR REPLACE TABLE sample AS {rows} LIMIT {size}"
             self._database.execute(sample, parameters)
@@ -126,7 +125,7 @@ class Table:
             if not size or len(found[f"v{wanted[0]}"]) != self._scan.length:
                 return {}
             arrays = {i: found[f"v{i}"][: self._length] for i in wanted}
-            if not any(map(np.ma.is_masked, arrays.values())):
+            if all(not np.ma.is_masked(x) and np.isfinite(x).all() for x in arrays.values()):
                 break
         return {i: self._column(i, np.asarray(arrays[i]), forms[i][1]) for i in wanted}
 
@@ -137,7 +136,7 @@ class Table:
             return self._database.execute(query.format(column))
 
         def fits(form: str) -> bool:
-            return not one(f"FROM sample WHERE {form} IS NULL LIMIT 1").fetchall()
+            return not one(f"FROM sample WHERE isfinite({form}) IS NOT TRUE LIMIT 1").fetchall()
 
         notation = self._scan.notation
         if numeric and "." not in notation.doubtful + notation.thousands and fits(NUMBER):

@@ -1,7 +1,7 @@
 """How the harness turns a task's logged values into one, as metrics that give the same."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import exp, inf, log
 from typing import NamedTuple, TypeAlias
 
@@ -12,6 +12,8 @@ from evalcore.arrays import namespace
 from evalcore.backend import Array
 from evalcore.cli.labels import label_of
 from evalcore.cli.values import numbers, of_words
+from evalcore.metrics.definition import Context
+from evalcore.metrics.median import Median
 
 Items: TypeAlias = list[object]
 """One logged value for each document."""
@@ -91,8 +93,13 @@ def _bits(sums: Array) -> Array:
     return -_ratio(sums) / log(2)
 
 
-def _upper_median(values: Array) -> Array:
-    return namespace(values).sort(values)[values.shape[0] // 2]
+@dataclass(frozen=True, kw_only=True)
+class UpperMedian(Median):
+    """Of two middle values the harness takes the upper, as half a row more at the top does."""
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        tipped = namespace(sums).concat([sums[:-1, :], sums[-1:, :] + 0.5])
+        return Median.formula(self, tipped, context)
 
 
 def _loss(formula: Callable[[Array], Array]) -> ec.Metric:
@@ -147,13 +154,15 @@ MEAN = ec.metrics.mean()
 REGISTERED = {
     "mean": Aggregation(MEAN),
     "nanmean": Aggregation(MEAN, skipped=("nan",)),
-    "median": Aggregation(ec.metrics.from_function(_upper_median, name="median")),
+    "median": Aggregation(UpperMedian(name="median", arguments=("values",))),
     "perplexity": Aggregation(_loss(_nats), _documents, exponential=True),
     "weighted_perplexity": Aggregation(_loss(_nats), _totals_and_counts, exponential=True),
     "bits_per_byte": Aggregation(_loss(_bits), _totals_and_counts),
     "f1": Aggregation(ec.metrics.f1(), _label_pairs),
     "matthews_corrcoef": Aggregation(ec.metrics.mcc(), _label_pairs),
-    "brier_score": Aggregation(replace(MEAN, higher_is_better=False), _squared_errors),
+    "brier_score": Aggregation(
+        replace(MEAN, bounds=(0, 2), higher_is_better=False), _squared_errors
+    ),
 }
 """By the harness's own names."""
 
