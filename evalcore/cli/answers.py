@@ -10,6 +10,7 @@ from evalcore.cli.data import Data, assemble
 from evalcore.cli.files import opened
 from evalcore.cli.labels import ask_about_stray_names
 from evalcore.cli.messages import naming_options, quoted
+from evalcore.cli.metrics import numeric_roles
 from evalcore.cli.options import Options, names_in
 from evalcore.cli.sources import Selection, read_tables
 from evalcore.inputs.options import check_between
@@ -33,7 +34,7 @@ def load(options: Options) -> Data:
             raise ValueError("--tasks, --filter and --task-weights are for harness logs")
         roles = options.roles
         metric = options.metric_for("truth" in roles)
-        numeric = judging.numeric_roles(metric, set(roles))
+        numeric = numeric_roles(metric, set(roles))
         selection = Selection(names_in(options.models), roles, numeric, options.row_order)
         sources = read_tables(files, selection)
     for role in roles.keys() & {"group", "by"} if options.labels != "text" else ():

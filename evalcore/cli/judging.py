@@ -11,7 +11,8 @@ from evalcore.backend import Array
 from evalcore.cli import labels, values
 from evalcore.cli.labels import LabelRules
 from evalcore.cli.messages import naming_options, quoted
-from evalcore.cli.sources import Role, Source
+from evalcore.cli.metrics import with_options
+from evalcore.cli.sources import Source
 from evalcore.cli.values import Column
 from evalcore.inputs.door import Door
 from evalcore.metrics.calibration import Calibration
@@ -36,37 +37,6 @@ class Judged(NamedTuple):
     metric: ec.Metric
     truths: list[Array]
     models: list[Array]
-
-
-def with_options(metric: ec.Metric, **options: object) -> ec.Metric:
-    """With those that are not None."""
-    for name, value in options.items():
-        if value is not None:
-            metric = metric.with_option(name, value)
-            if metric.option(name) != value:
-                raise ValueError(f"--{name.replace('_', '-')} does not apply to {metric.name}")
-    return metric
-
-
-def metric_named(name: str | None, has_truth: bool) -> ec.Metric:
-    try:
-        metric = ec.metrics.get(name or ("accuracy" if has_truth else "mean"))
-    except ValueError as error:
-        raise ValueError(f"--{error}") from error
-    if metric.arguments is None:
-        raise ValueError(f"--metric {name} is not offered for files; see ec.metrics.{name}")
-    if has_truth != (metric.arguments == ("truth", "prediction")):
-        raise ValueError(f"{metric.name} {'takes no' if has_truth else 'needs'} --truth")
-    return metric
-
-
-def numeric_roles(metric: ec.Metric, roles: set[Role]) -> frozenset[Role]:
-    """Which columns hold numbers. The others are labels or names, and stay as typed."""
-    if metric.needs == "values":
-        return frozenset(("truth", "prediction", "score"))
-    if roles >= {"prediction", "score"}:
-        return frozenset(("score",))
-    return frozenset(() if metric.needs == "labels" else ("prediction", "score"))
 
 
 def _distinct(columns: list[Column]) -> list[Column]:
@@ -94,18 +64,16 @@ def _of_numbers(
     metric: ec.Metric, truths: list[Column], own: list[Column], rules: LabelRules
 ) -> Judged:
     """For the library to read as they are."""
-    by_column = metric.option("layout") in ("multilabel", "one_hot")
+    by_column = metric.layout in ("multilabel", "one_hot")
     classes = rules.classes if by_column else tuple(_integer(x, "--classes") for x in rules.classes)
+    by_name = metric.layout == "one_hot" and rules.positive in rules.classes
     metric = with_options(
         metric,
-        positive=_integer(rules.positive, "--positive"),
+        positive=rules.positive if by_name else _integer(rules.positive, "--positive"),
         ignore_index=_integer(rules.ignored, "--ignore-index"),
         classes=classes or None,
     )
-    if metric.needs == "values":
-        return Judged(metric, _numbers(truths), _numbers(own))
-    arrays = [x.cells if x.words is None else values.numbers(x) for x in own]
-    return Judged(metric, [truth.cells for truth in truths], arrays)
+    return Judged(metric, _numbers(truths), _numbers(own))
 
 
 def _classes_of_columns(truth: Column, matrix: Column, rules: LabelRules) -> tuple[str, ...]:
@@ -141,6 +109,9 @@ def _classes_of_columns(truth: Column, matrix: Column, rules: LabelRules) -> tup
 def _likeliest(matrix: Column, classes: tuple[str, ...]) -> Column:
     if np.isneginf(matrix.cells).all(axis=-1).any():
         raise ValueError(f"{matrix.place} has a row with no finite score")
+    rounded = np.all((matrix.cells == 0) | (matrix.cells == 1))
+    if rounded and np.any(matrix.cells.sum(axis=-1) != 1):
+        raise ValueError(f"{matrix.place} holds 0 and 1, so it must mark one class in each row")
     return Column(matrix.place, matrix.cells.argmax(axis=-1), list(classes))
 
 
@@ -153,7 +124,7 @@ def _of_labels(
 ) -> Judged:
     """The models bring `predictions`, which are labels, or else `scores`."""
     distinct = _distinct(truths)
-    coded = labels.encode(distinct, _distinct(predictions), rules)
+    coded = labels.encode(distinct, _distinct(predictions), rules, metric.checks_labels)
     arrays = dict(zip(map(id, distinct + _distinct(predictions)), coded.arrays, strict=True))
     models = [arrays[id(x)] for x in predictions] or _numbers(scores)
 
@@ -173,14 +144,11 @@ def _of_labels(
             "--ignore-index names a label that marks padding"
         )
     declared = tuple(map(code, rules.classes))
-    if rules.reading == "text" and not declared:  # the user has vouched for every label
+    if rules.reading == "text" and predictions and not declared:  # the user vouches for them
         declared = tuple(code for code in coded.codes.values() if code != ignored)
-    metric = with_options(
-        metric,
-        positive=code(rules.positive),
-        ignore_index=ignored,
-        classes=declared if len(declared) > 1 else None,
-    )
+    metric = with_options(metric, positive=code(rules.positive), ignore_index=ignored)
+    if len(declared) > 1:
+        metric = metric.with_option("classes", declared)
     return Judged(metric, [arrays[id(x)] for x in truths], models)
 
 

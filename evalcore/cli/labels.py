@@ -124,8 +124,8 @@ def _check(columns: list[Column], spelled: list[list[str]], truths: int, ignored
     for column, words in zip(columns, spelled, strict=True):
         fractions = ["." in x and x not in truth and number_of(x) is not None for x in words]
         if any(fractions):
-            problem = f"is a score, where this metric needs a class label; if it is one, {AS_TYPED}"
-            raise column.fault(fractions, problem)
+            problem = "is a score, where this metric needs a class label"
+            raise column.fault(fractions, f"{problem}; give a --threshold, or {AS_TYPED}")
         if truth.isdisjoint(words):
             raise ValueError(
                 f"{column.place} has labels such as {quoted(words[0])}, and none that the truth "
@@ -150,8 +150,13 @@ def _codes(labels: Iterable[str]) -> dict[str, int]:
     return codes | {label: start + 2 * i for i, label in enumerate(others)}
 
 
-def encode(truths: list[Column], predictions: list[Column], rules: LabelRules) -> Coded:
-    """The truths' and then the predictions' labels, as integers that mean the same in each."""
+def encode(
+    truths: list[Column], predictions: list[Column], rules: LabelRules, checked: bool
+) -> Coded:
+    """The truths' and then the predictions' labels, as integers that mean the same in each.
+
+    Unless they are `checked`, they may be any text at all, as for an exact match.
+    """
     columns = truths + predictions
     if rules == LabelRules() and all(column.holds_integers for column in columns):
         return Coded([column.cells for column in columns], {})
@@ -168,7 +173,7 @@ def encode(truths: list[Column], predictions: list[Column], rules: LabelRules) -
             if not allowed.issuperset(words):
                 outside = [word not in allowed for word in words]
                 raise column.fault(outside, "is not one of --classes, nor the --ignore-index")
-    elif rules.reading != "text":
+    elif checked and rules.reading != "text":
         _check(columns, spelled, len(truths), ignored)
     if rules.positive is not None and rules.label(rules.positive) not in known:
         raise ValueError(

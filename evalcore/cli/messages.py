@@ -13,6 +13,8 @@ MOST_LISTED = 12
 
 # Quoted text is matched first, so that a user's label is never taken for a keyword.
 KEYWORD = re.compile(r"""(?<!\w)'[^']*'|\b([a-z_]+)=(?:(True|False)|["'](\w+)["']|(-?\w+))?""")
+NOT_OFFERED = re.compile(r";[^;']*\b(mask|weights|strata|runs|columns)=[^;']*")
+"""Advice to use a keyword that has no option."""
 OPTION_OF = {"groups": "group", "rng": "seed"}
 
 
@@ -57,4 +59,4 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError) as error:
-        raise ValueError(KEYWORD.sub(_as_option, str(error))) from error
+        raise ValueError(KEYWORD.sub(_as_option, NOT_OFFERED.sub("", str(error)))) from error

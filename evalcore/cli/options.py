@@ -11,9 +11,9 @@ from typer import Option
 
 import evalcore as ec
 from evalcore.cli.files import Dialect
-from evalcore.cli.judging import metric_named, with_options
 from evalcore.cli.labels import LabelRules
 from evalcore.cli.messages import quoted
+from evalcore.cli.metrics import metric_named
 from evalcore.cli.pairing import Rules
 from evalcore.cli.sources import Role
 from evalcore.cli.values import tidy
@@ -117,12 +117,19 @@ class Options:
         bool | None,
         option("Labels", "Whether scores are logits.", "--from-logits/--no-from-logits"),
     ] = None
+    threshold: Annotated[
+        float | None, option("Labels", "Scores from this one up predict the positive class.")
+    ] = None
     metric: Annotated[
         Text,
         option(
             "Statistics",
             "Such as macro_f1, roc_auc or mse. By default accuracy, or the mean of scores.",
         ),
+    ] = None
+    average: Annotated[
+        Literal["macro", "micro", "weighted", "samples"] | None,
+        option("Statistics", "How the values of classes, labels or outputs combine."),
     ] = None
     lower_is_better: Annotated[
         bool | None,
@@ -171,7 +178,11 @@ class Options:
         return rules
 
     def metric_for(self, has_truth: bool) -> ec.Metric:
-        metric = metric_named(self.metric, has_truth)
-        # The largest of a row is the same class, whether the row holds logits or probabilities.
-        from_logits = None if metric.needs == "labels" else self.from_logits
-        return with_options(metric, layout=self.layout, from_logits=from_logits)
+        return metric_named(
+            self.metric,
+            has_truth,
+            layout=self.layout,
+            average=self.average,
+            threshold=self.threshold,
+            from_logits=self.from_logits,
+        )

@@ -110,7 +110,7 @@ def _without_thousands(column: Column, words: list[str]) -> list[str]:
 
 def numbers(column: Column) -> Array:
     if column.words is None:
-        return column.cells.astype(float, copy=False)
+        return column.cells
     words = _without_thousands(*column.spelled())
     values = [number_of(word) for word in words]
     if None in values:
