@@ -336,3 +336,21 @@ def test_one_row_that_nearly_names_a_group(shell, option):
     shell.write("f", "g,y,a\nnorth,1,1\nnorth,0,1\nNorth,1,1\nsouth,1,0\nsouth,0,0\n")
     shell.refuses(f"estimate f --truth y {option} g", "data row 3 has 'North'", "--labels text")
     assert shell.values(f"f --truth y {option} g --labels text") == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("content", "given"),
+    [
+        ("q,a,b\nTotal,3,2\n" + NAMED_ROWS, "--models a,b"),
+        ("m,q,s\na,1,1\na,Total,1\nb,1,0\nb,Total,0\n", "--model-column m --id q --score s"),
+        ("q,site,a\n1,x,1\n2,y,1\nTotal,both,2\n", "--score a"),
+    ],
+)
+def test_totals_in_other_places(shell, content, given):
+    shell.write("f", content)
+    shell.refuses(f"estimate f {given}", "'Total'", "--footer 0")
+
+
+def test_the_truth_does_not_win_a_leaderboard(shell):
+    save(shell, "f.csv", SCORES.assign(label=1))
+    shell.refuses("leaderboard f.csv", "'label'", "--truth", "--models")

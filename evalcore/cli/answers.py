@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import evalcore as ec
-from evalcore.cli import exponential, harness, judging
+from evalcore.cli import exponential, harness, judging, wide
 from evalcore.cli.data import Data, assemble
 from evalcore.cli.files import opened
 from evalcore.cli.labels import ask_about_stray_names
@@ -185,6 +185,8 @@ def compare(options: Options, margin: float | None) -> ec.Comparison:
 
 def leaderboard(options: Options) -> None:
     data = load(options)
+    if not (options.models or options.truth or options.score):
+        wide.refuse_truths(data.models)
     direction = _direction(options, data)
 
     def ask(data: Data, **settings: Any) -> ec.Leaderboard:

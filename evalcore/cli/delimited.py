@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evalcore.cli import totals
 from evalcore.cli.files import MOST_BYTES, File
 from evalcore.cli.header import Layout, find_layout, is_filled, notation_of, positions, rows_of
 from evalcore.cli.scans import LAST_ROWS, Query, Scan, exactly
@@ -61,6 +62,8 @@ def _select(query: Query, wanted: list[int], numeric: Collection[int]) -> Query:
 def of_delimited(file: File, names: list[str]) -> Scan:
     """`names` are the columns that the user asked for."""
     layout = find_layout(file, names)
+    if file.dialect.footer is None and layout.below:
+        totals.ask_about_first_row(file.label, layout.below[0])
     used = [i for name in names for i in positions(layout.header, name)]
     rewritten = partial(_rewritten, file, layout, used)
     if not file.dialect.is_utf8:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from evalcore.backend import Array
-from evalcore.cli import row_order, wide
+from evalcore.cli import row_order, totals, wide
 from evalcore.cli.arrays import array_column
 from evalcore.cli.files import File
 from evalcore.cli.messages import listed, quoted
@@ -93,7 +93,10 @@ def _read(
     wanted = [*map(table.position, selection.roles.values()), *models]
     as_typed = {i for i, role in zip(wanted, roles, strict=True) if role not in selection.numeric}
     columns = table.read(wanted, set(wanted) - as_typed)
-    return dict(zip(selection.roles, columns, strict=False)), columns[len(selection.roles) :]
+    by_role = dict(zip(selection.roles, columns, strict=False))
+    if "id" in by_role and table.file.dialect.footer is None:
+        totals.ask_about_ids(by_role["id"])
+    return by_role, columns[len(selection.roles) :]
 
 
 def chosen(sources: list[Source], models: list[str]) -> list[Source]:

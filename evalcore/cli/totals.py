@@ -1,4 +1,4 @@
-"""Rows at the foot of a table that may sum up the others."""
+"""Rows that may sum up the others."""
 
 import re
 from collections.abc import Collection
@@ -14,6 +14,12 @@ SUMMARY = re.compile(
     r"|summe|gesamt|totale|totaal|итого|合计|合計)( result)?",
     re.IGNORECASE,
 )
+TOTALS = {
+    spelled(name)
+    for name in ("total", "totals", "subtotal", "grand total", "overall")
+    for spelled in (str.lower, str.upper, str.title)
+}
+"""Names that mark a summary wherever they stand."""
 FEWEST_SUMMED = 10
 """Among fewer rows, the last can be the others' sum or mean by chance."""
 
@@ -22,7 +28,7 @@ def _summary_name(row: list[str], columns: dict[int, Column]) -> str | None:
     """A name such as Total, unless other rows show it to be a label like any other."""
     cells = [cell.strip(' \t"*') for cell in row]
     words = {i: x for i, x in enumerate(cells) if x and number_of(x.removesuffix("%")) is None}
-    if len(set(words.values())) != 1:
+    if len(words) != 1 and cells[0] not in TOTALS:
         return None
     position, name = next(iter(words.items()))
     if not SUMMARY.fullmatch(name.rstrip(":")):
@@ -40,6 +46,25 @@ def _ends_with_summary(values: Array) -> bool:
         return False
     total = others.sum()
     return bool(np.isclose(last, [total, total / len(others)], rtol=1e-9, atol=0).any())
+
+
+def ask_about_ids(ids: Column) -> None:
+    """A long file may have a total for each model, and a sorted one may have it anywhere."""
+    if ids.words is not None and not TOTALS.isdisjoint(ids.words):
+        raise ids.fault(
+            [word in TOTALS for word in ids.words],
+            "may sum up other rows; remove it, or pass --footer 0 if it is an example",
+        )
+
+
+def ask_about_first_row(label: str, row: list[str]) -> None:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    numbers = [cell for cell in cells if number_of(cell) is not None]
+    if numbers and len(numbers) == len(cells) - 1 and cells[0] in TOTALS:
+        raise ValueError(
+            f"{label}: data row 1 is named {quoted(cells[0])}, and may sum up the others; "
+            "remove it, or pass --footer 0 if it is an example"
+        )
 
 
 def ask(

@@ -1,6 +1,7 @@
 """Which columns of a wide file are models, when the user has not named them."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,6 +18,7 @@ ID_NAME = re.compile(
     r"|(row|line|item|sample|example|question|doc)( ?(id|no|nr|num|number|index))?"
 )
 DESIGN_NAME = re.compile(r"seed|fold|split|epoch|step|run|trial|repeat|group|weight|year|timestamp")
+TRUTH_NAME = re.compile(r"(ground )?truth|(true |gold )?(label|target)s?|gold|y true|actual")
 FEWEST_ROWS = 4
 FEWEST_RISING = 8
 
@@ -46,6 +48,16 @@ def model_positions(table: Table, taken: list[int]) -> list[int]:
         if table.header.count(name) > 1:
             table.position(name)  # refuses it
     return free
+
+
+def refuse_truths(names: Iterable[str]) -> None:
+    """Without `--truth`, true labels would be ranked as one more model's scores."""
+    for name in names:
+        if TRUTH_NAME.fullmatch(loosely(name)):
+            raise ValueError(
+                f"{quoted(name)} could be a model's scores or the truth. Pass it as --truth, "
+                "or name the models with --models A,B"
+            )
 
 
 def _numbers(column: Column) -> Array | None:

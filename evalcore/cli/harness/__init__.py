@@ -189,7 +189,10 @@ def load(files: list[File], options: Options) -> Data:
     return replace(
         data,
         notes=notes + data.notes,
-        higher_is_better=matching.direction_of(everything),
+        # A perplexity falls as its logged values rise.
+        higher_is_better=None
+        if asked and "perplexity" in key
+        else matching.direction_of(everything),
         exponential=key if aggregation.exponential else None,
         runs={run.name: sorted({log.date for log in run.logs} - {""}) for run in runs},
     )

@@ -15,6 +15,7 @@ OF_CORPORA = ("bleu", "chrf", "chrf++", "ter")
 HIGHER_BY_NAME = re.compile(
     r"(^|_)(acc(uracy)?|em|exact|match|f1|mcc|pass|correct|bleu|rouge\w*)($|[_@])", re.IGNORECASE
 )
+LOWER_BY_NAME = re.compile(r"err|loss|wrong|false|fail|miss|gap|drop|no[nt]?_", re.IGNORECASE)
 
 
 class Scored(NamedTuple):
@@ -136,13 +137,17 @@ def aggregation_of(everything: list[Scored]) -> str:
 
 
 def direction_of(everything: list[Scored]) -> bool | None:
+    """Whether higher is better, by the results files or else by a name such as acc."""
+    key = everything[0].key
     said = {x.log.results.higher_is_better(x.log.task, x.key) for x in everything} - {None}
     if len(said) > 1:
         raise ValueError(
-            f"the results files disagree on whether a higher {quoted(everything[0].key)} is better;"
+            f"the results files disagree on whether a higher {quoted(key)} is better;"
             " name tasks that agree with --tasks"
         )
-    return said.pop() if said else True if HIGHER_BY_NAME.search(everything[0].key) else None
+    if said:
+        return said.pop()
+    return True if HIGHER_BY_NAME.search(key) and not LOWER_BY_NAME.search(key) else None
 
 
 def _groups(run: list[Scored]) -> list[str]:
