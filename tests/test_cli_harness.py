@@ -125,6 +125,7 @@ def test_logs_with_two_readings_and_no_results_file_ask(shell):
     assert shell.values("a --ignore-index -1") == 0.5
     write_run(shell, "b", {"t": [*PAIRS, (2, 2)]}, None, key="f1")
     shell.refuses("estimate b", "--metric macro_f1")
+    shell.refuses("estimate b --positive 0", "need --metric")
     expected = f1_score([*GOLD, 2], [*PREDICTED, 2], average="macro")
     assert shell.values("b --metric macro_f1") == pytest.approx(expected)
 

@@ -37,8 +37,9 @@ def load(options: Options) -> Data:
         numeric = numeric_roles(metric, set(roles))
         selection = Selection(names_in(options.models), roles, numeric, options.row_order)
         sources = read_tables(files, selection)
-    for role in roles.keys() & {"group", "by"} if options.labels != "text" else ():
-        ask_about_stray_names(sources[0].columns[role])
+    if options.labels != "text":
+        for role in roles.keys() & {"group", "by"}:
+            ask_about_stray_names(sources[0].columns[role])
     judged = judging.judge(sources, metric, options.label_rules)
     return assemble(sources, judged, options.pairing_rules)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from evalcore.cli import totals
-from evalcore.cli.files import MOST_BYTES, File
+from evalcore.cli.files import File
 from evalcore.cli.header import Layout, find_layout, is_filled, notation_of, positions, rows_of
 from evalcore.cli.scans import LAST_ROWS, Query, Scan, exactly
 from evalcore.cli.values import tidy
@@ -38,13 +38,14 @@ def _count_lines(path: Path) -> int:
     return ends + 1 - tail.count(b"\n", len(tail.rstrip(b"\r\n")))
 
 
-def _query(path: Path, layout: Layout, quotes: bool = True, line_bytes: int = LINE_BYTES) -> Query:
+def _query(path: Path, layout: Layout, quotes: bool, line_bytes: int, parallel: bool) -> Query:
     """Every cell as text. No cell is a newline alone, so none is read as null."""
     source = (
         "read_csv($path, columns=$columns, delim=$separator, skip=$skip, quote=$quote, "
         "escape=$quote, comment='', header=false, auto_detect=false, strict_mode=true, "
         "nullstr=chr(10), allow_quoted_nulls=false, hive_partitioning=false, "
-        f"compression='none', max_line_size={line_bytes}, buffer_size={16 * line_bytes})"
+        f"compression='none', max_line_size={line_bytes}, buffer_size={max(16 * LINE_BYTES, 2 * line_bytes)}, "
+        f"parallel={parallel})"
     )
     return source, {
         "path": exactly(path),
@@ -69,7 +70,7 @@ def of_delimited(file: File, names: list[str]) -> Scan:
     if not file.dialect.is_utf8:
         return rewritten()
     quotes = file.dialect.quotes is not False
-    source, parameters = _query(file.path, layout, quotes)
+    source, parameters = _query(file.path, layout, quotes, LINE_BYTES, parallel=True)
     # A row that may be blank or a second header is left out, so that the count falls short.
     cell = f"c{used[0] if used else 0}"
     source += f" WHERE {cell} >= '!' AND NOT list_contains($header, {cell})"
@@ -158,7 +159,8 @@ def _write(file: File, layout: Layout, rows: Iterator[list[str]]) -> Scan:
             longest = max(longest, 4 * writer.writerow(row))  # in bytes, at most
             last_rows = [*last_rows[1 - LAST_ROWS :], row]
             count += 1
-    query = _query(path, layout._replace(separator=",", skip=0), True, min(longest, MOST_BYTES))
+    # A thread that starts within a cell of many lines could take those for rows.
+    query = _query(path, layout._replace(separator=",", skip=0), True, longest, parallel=False)
     return Scan(layout.header, count, partial(_select, query), notation_of(file, layout), last_rows)
 
 

@@ -11,7 +11,7 @@ from evalcore.cli import row_order, totals, wide
 from evalcore.cli.arrays import array_column
 from evalcore.cli.files import File
 from evalcore.cli.messages import listed, quoted
-from evalcore.cli.tables import Table
+from evalcore.cli.tables import Table, connect
 from evalcore.cli.values import Column, tidy
 
 Role: TypeAlias = Literal[
@@ -70,9 +70,13 @@ def read_tables(files: list[File], selection: Selection) -> list[Source]:
         raise ValueError("--prediction needs --truth; for per-example scores use --score")
     if not own and (len(files) > 1 or "model" in roles):
         raise ValueError("say which column to judge, with --score COL or --prediction COL")
+    database = connect(files[0].scratch / "spill")
     if not own:
-        return _of_wide(Table(files[0], [*roles.values(), *selection.models]), selection)
-    tables = {name: Table(file, [*roles.values()]) for name, file in zip(names, files, strict=True)}
+        return _of_wide(Table(files[0], [*roles.values(), *selection.models], database), selection)
+    tables = {
+        name: Table(file, [*roles.values()], database)
+        for name, file in zip(names, files, strict=True)
+    }
     sources = []
     for name, table in tables.items():
         columns, _ = _read(table, selection, [])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -31,13 +32,19 @@ INTEGERS = [  # one digit needs no check, and most labels have one
 WORD = f"enum_code(TRY_CAST({TEXT} AS words_{{0}}))"
 
 
+def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+    """A database that downloads nothing, and spills to `scratch`, not the working directory."""
+    return duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": str(scratch)}
+    )
+
+
 class Table:
     """A file's `header`, from which to `read` columns. `names` help to find the header."""
 
-    def __init__(self, file: File, names: list[str]) -> None:
+    def __init__(self, file: File, names: list[str], database: duckdb.DuckDBPyConnection) -> None:
         self.file = file
-        settings = {"autoinstall_known_extensions": "false", "temp_directory": str(file.scratch)}
-        self._database = duckdb.connect(config={**settings})
+        self._database = database
         with self._naming_the_file():
             if file.is_parquet:
                 self._scan = scans.of_parquet(file, self._database)

@@ -152,12 +152,22 @@ def _roles(options: Options, everything: list[Scored]) -> list[Role]:
     return [*roles, "question"] if hashed else roles
 
 
+def _refuse_label_options(options: Options, scored: Scored) -> None:
+    """The harness's own aggregation has no use for them."""
+    given = [options.positive, options.classes, options.labels, options.layout, options.average]
+    given += [options.ignore_index] if isinstance(scored.items[0], list) else []
+    if any(given) or options.threshold is not None or options.from_logits is not None:
+        raise ValueError("with harness logs, the options for labels and averages need --metric")
+
+
 def load(files: list[File], options: Options) -> Data:
     runs = find_runs(files, names_in(options.models), names_in(options.tasks))
     scored = _scored(runs, options)
     everything = [each for run in scored for each in run]
     key = everything[0].key
     asked = options.metric is not None or options.ignore_index is not None
+    if options.metric is None:
+        _refuse_label_options(options, everything[0])
     if asked:
         name = options.metric or "mean"
         aggregation = Aggregation(
