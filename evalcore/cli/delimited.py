@@ -44,8 +44,8 @@ def _query(path: Path, layout: Layout, quotes: bool, line_bytes: int, parallel: 
         "read_csv($path, columns=$columns, delim=$separator, skip=$skip, quote=$quote, "
         "escape=$quote, comment='', header=false, auto_detect=false, strict_mode=true, "
         "nullstr=chr(10), allow_quoted_nulls=false, hive_partitioning=false, "
-        f"compression='none', max_line_size={line_bytes}, buffer_size={max(16 * LINE_BYTES, 2 * line_bytes)}, "
-        f"parallel={parallel})"
+        f"compression='none', max_line_size={line_bytes}, parallel={parallel}, "
+        f"buffer_size={max(16 * LINE_BYTES, 2 * line_bytes)})"
     )
     return source, {
         "path": exactly(path),

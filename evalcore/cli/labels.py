@@ -78,6 +78,8 @@ def _classes_among_numbers(truth: Column, words: list[str], predicted: set[str])
     numeric = np.array([number_of(word) is not None for word in words])
     if numeric.all():
         return set()
+    if not numeric.any():
+        return None
     counts = np.bincount(truth.cells.ravel(), minlength=len(words))
     if counts[numeric].sum() <= counts[~numeric].sum():
         return None

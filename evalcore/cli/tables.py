@@ -30,6 +30,13 @@ INTEGERS = [  # one digit needs no check, and most labels have one
     for size in ("INTEGER", "BIGINT")
 ]
 WORD = f"enum_code(TRY_CAST({TEXT} AS words_{{0}}))"
+HASH = f"hash(trim({TEXT}))"
+
+
+def _is_complete(cells: Array) -> bool:
+    return not np.ma.is_masked(cells) and (
+        cells.dtype.kind != "f" or bool(np.isfinite(cells).all())
+    )
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
@@ -108,11 +115,14 @@ class Table:
 
     def hashes(self, wanted: list[int]) -> list[Array]:
         """After `read`: for columns of any size, integers that are equal where the cells are."""
-        rows, parameters = self._scan.select(wanted, wanted)
-        cells = ", ".join(f"hash(trim({TEXT.format(f'c{i}')})) AS h{i}" for i in wanted)
         with self._naming_the_file():
-            found = self._database.execute(f"SELECT {cells} FROM ({rows})", parameters).fetchnumpy()
-        return [np.asarray(found[f"h{i}"])[: self._length] for i in wanted]
+            found = self._fetch(dict.fromkeys(wanted, HASH), self._scan.select(wanted, wanted))
+        return [np.asarray(found[i])[: self._length] for i in wanted]
+
+    def _fetch(self, forms: dict[int, str], rows: scans.Query) -> dict[int, Array]:
+        cells = ", ".join(f"{form.format(f'c{i}')} AS v{i}" for i, form in forms.items())
+        found = self._database.execute(f"SELECT {cells} FROM ({rows[0]})", rows[1]).fetchnumpy()
+        return {i: found[f"v{i}"] for i in forms}
 
     @property
     def _length(self) -> int:
@@ -126,33 +136,36 @@ class Table:
         for size in (min(SAMPLE_ROWS, self._length), self._length):
             sample = f"CREATE OR REPLACE TABLE sample AS {rows} LIMIT {size}"
             self._database.execute(sample, parameters)
-            forms = {i: self._form(f"c{i}", i in numeric) for i in wanted}
-            cells = ", ".join(f"{form.format(f'c{i}')} AS v{i}" for i, (form, _) in forms.items())
-            found = self._database.execute(f"SELECT {cells} FROM ({rows})", parameters).fetchnumpy()
-            if not size or len(found[f"v{wanted[0]}"]) != self._scan.length:
+            forms = self._forms(wanted, numeric)
+            words = {i: self._words(i) for i in wanted if forms[i] == WORD}
+            found = self._fetch(forms, (rows, parameters))
+            if not size or len(found[wanted[0]]) != self._scan.length:
                 return {}
-            arrays = {i: found[f"v{i}"][: self._length] for i in wanted}
-            if all(not np.ma.is_masked(x) and np.isfinite(x).all() for x in arrays.values()):
+            arrays = {i: found[i][: self._length] for i in wanted}
+            if all(map(_is_complete, arrays.values())):
                 break
-        return {i: self._column(i, np.asarray(arrays[i]), forms[i][1]) for i in wanted}
+        return {i: self._column(i, np.asarray(arrays[i]), words.get(i)) for i in wanted}
 
-    def _form(self, column: str, numeric: bool) -> tuple[str, list[str] | None]:
-        """The SQL that stores every cell of the sample without loss, and its words if any."""
-
-        def one(query: str) -> duckdb.DuckDBPyConnection:
-            return self._database.execute(query.format(column))
-
-        def fits(form: str) -> bool:
-            return not one(f"FROM sample WHERE isfinite({form}) IS NOT TRUE LIMIT 1").fetchall()
-
+    def _forms(self, wanted: list[int], numeric: Collection[int]) -> dict[int, str]:
+        """For each column, the first form that stores every cell of the sample without loss."""
         notation = self._scan.notation
-        if numeric and "." not in notation.doubtful + notation.thousands and fits(NUMBER):
-            return NUMBER, None
-        for form in filter(fits, INTEGERS):
-            return form, None
-        distinct = f"SELECT DISTINCT {TEXT} FROM sample ORDER BY 1"
-        one(f"CREATE OR REPLACE TYPE words_{{0}} AS ENUM ({distinct})")
-        return WORD, one("SELECT enum_range(NULL::words_{0})").fetchall()[0][0]
+        plain = "." not in notation.doubtful + notation.thousands
+        forms: dict[int, str] = {}
+        for form in (NUMBER, *INTEGERS):
+            undecided = [i for i in wanted if i not in forms]
+            tried = [i for i in undecided if form != NUMBER or (plain and i in numeric)]
+            if tried:
+                stored = self._fetch(dict.fromkeys(tried, form), ("FROM sample", {}))
+                forms |= {i: form for i in tried if _is_complete(stored[i])}
+        return {i: forms.get(i, WORD) for i in wanted}
+
+    def _words(self, position: int) -> list[str]:
+        """The sample's texts, in the order of the codes that `WORD` gives them."""
+        column = f"c{position}"
+        distinct = f"SELECT DISTINCT {TEXT.format(column)} FROM sample ORDER BY 1"
+        self._database.execute(f"CREATE OR REPLACE TYPE words_{column} AS ENUM ({distinct})")
+        ((words,),) = self._database.execute(f"SELECT enum_range(NULL::words_{column})").fetchall()
+        return list(words)
 
     def _column(self, position: int, cells: Array, words: list[str] | None) -> Column:
         place = f"{self.file.label}, column {quoted(self.name(position))}"
