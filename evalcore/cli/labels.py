@@ -143,13 +143,13 @@ def _check(columns: list[Column], spelled: list[list[str]], truths: int, ignored
 
 def _codes(labels: Iterable[str]) -> dict[str, int]:
     """Integers stay themselves, so that the library can question -100 or labels that are off by
-    one. Other labels go above them in steps of two, where they resemble neither.
+    one. Other labels go above them, from 2 at least, so as not to pass for 0 and 1.
     """
     ordered = sorted(labels)
     codes = {label: int(label) for label in ordered if SMALL_INTEGER.fullmatch(label)}
-    start = max([1000, *codes.values()]) + 2
+    start = max([0, *codes.values()]) + 2
     others = (label for label in ordered if label not in codes)
-    return codes | {label: start + 2 * i for i, label in enumerate(others)}
+    return codes | {label: start + i for i, label in enumerate(others)}
 
 
 def encode(
@@ -182,8 +182,9 @@ def encode(
             f"--positive {quoted(rules.positive)} is not among the labels {listed(sorted(known))}"
         )
     codes = _codes(known | {ignored} - {""})
+    smallest = np.min_scalar_type(-1 - max(map(abs, codes.values())))
     arrays = [
-        np.array([codes[word] for word in words], np.int32)[column.cells]
+        np.array([codes[word] for word in words], smallest)[column.cells]
         for column, words in zip(columns, spelled, strict=True)
     ]
     return Coded(arrays, codes)

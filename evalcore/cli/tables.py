@@ -27,7 +27,7 @@ NUMBER = (
 INTEGERS = [  # one digit needs no check, and most labels have one
     f"if(typeof({{0}}) = 'VARCHAR' AND strlen({{0}}::VARCHAR) = 1 "
     f"OR TRY_CAST({{0}} AS {size})::VARCHAR = {{0}}::VARCHAR, TRY_CAST({{0}} AS {size}), NULL)"
-    for size in ("INTEGER", "BIGINT")
+    for size in ("TINYINT", "INTEGER", "BIGINT")
 ]
 WORD = f"enum_code(TRY_CAST({TEXT} AS words_{{0}}))"
 HASH = f"hash(trim({TEXT}))"

@@ -83,11 +83,11 @@ def _numbers_are_ids(values: Array, others: list[Array]) -> bool:
     """Whether they count up by one, or rise row by row or stand apart where no others do."""
     if not _could_be_ids(values):
         return False
-    if values.max() - values.min() == len(values) - 1:
+    if int(values.max()) - int(values.min()) == len(values) - 1:
         return True
     if not others or all(map(_could_be_ids, others)):
         return False
-    rising = len(values) >= FEWEST_RISING and np.all(np.diff(values) > 0)
+    rising = len(values) >= FEWEST_RISING and np.all(values[1:] > values[:-1])
     return bool(rising or np.median(values) > max(x.max() for x in others))
 
 
