@@ -61,7 +61,7 @@ def test_every_subset_is_equally_likely(backend):
 )
 def test_the_sweep_gives_scikit_learns_value_for_each_resample(name, score, classes, rng):
     """Runs of ties are long enough to pass through whole segments."""
-    n, engine, metric = 3500, load("jax"), ec.metrics.get(name)
+    n, engine, metric = 3500, load("jax"), getattr(ec.metrics, name)(from_logits=False)
     truth, weights = rng.integers(classes, size=n), rng.exponential(size=n)
     one_hot = np.eye(classes)[truth]
     smooth = rng.normal(size=(n, classes)) + one_hot
