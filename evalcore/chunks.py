@@ -54,6 +54,12 @@ def spread_and_skew(
     x: Array, copies: Array | None = None, centre: Array = None, skew: bool = True
 ) -> tuple[Array, Array]:
     """Each row's root sum of squares about `centre`, and its sum of cubes in that unit."""
+    spread, *higher = power_sums(x, copies, centre, 2 + skew)
+    return spread, higher[0] if skew else spread
+
+
+def power_sums(x: Array, copies: Array | None, centre: Array, highest: int) -> list[Array]:
+    """Each row's root sum of squares about `centre`, then its higher powers' sums in that unit."""
     backend, counts = backend_of(x), () if copies is None else (as_float(copies),)
     xp = backend.xp
 
@@ -64,16 +70,23 @@ def spread_and_skew(
     def powers(part: Array, times: Array = None) -> Array:
         part = part if centre is None else part - centre
         counted = part if times is None else part * times
-        squares = dot(counted, part)
-        return xp.stack([squares, dot(counted, part * part) if skew else squares])
+        sums = [dot(counted, part)]
+        if highest > 2:
+            squares = part * part
+            sums.append(dot(counted, squares))
+        if highest > 3:
+            sums.append(dot(squares if times is None else squares * times, squares))
+        return xp.stack(sums)
 
     if isinstance(x, np.ndarray):
         with np.errstate(all="ignore"):
-            squares, cubes = chunked_sum(powers, x, *counts)
-        if xp.all((squares > 1e-150) & (squares < 1e150)):
-            return squares**0.5, cubes / squares**1.5
+            squares, *higher = chunked_sum(powers, x, *counts)
+        if xp.all((squares > 1e-140) & (squares < 1e140)):
+            return [squares**0.5, *(y / squares ** (k / 2) for k, y in enumerate(higher, 3))]
     # Unscaled, the powers may overflow or vanish.
     x, centre = x if centre is None else x - centre, None
     largest = xp.max(xp.abs(x), axis=-1)
-    squares, cubes = xp.unstack(powers(x / xp.where(largest > 0, largest, 1.0)[..., None], *counts))
-    return largest * xp.sqrt(squares), ratio(cubes, squares**1.5, 0.0)
+    scaled = x / xp.where(largest > 0, largest, 1.0)[..., None]
+    squares, *higher = xp.unstack(powers(scaled, *counts))
+    standardized = (ratio(y, squares ** (k / 2), 0.0) for k, y in enumerate(higher, 3))
+    return [largest * xp.sqrt(squares), *standardized]

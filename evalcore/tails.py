@@ -13,9 +13,22 @@ class Outcome(NamedTuple):
     p_value: Array
     test: Array
 
+    def larger(self, other: "Outcome") -> "Outcome":
+        """The more cautious of two tests."""
+        xp = namespace(self.p_value, other.p_value)
+        beyond = other.p_value > self.p_value
+        return Outcome(*(xp.where(beyond, b, a) for a, b in zip(self, other, strict=True)))
+
 
 def outcome(p_value: Array, test: Method) -> Outcome:
     return Outcome(p_value, as_integer(int(test), p_value))
+
+
+def sided(above: Array, below: Array, alternative: Alternative) -> Array:
+    """From the one-sided p-values for a difference above zero, and for one below it."""
+    xp = namespace(above, below)
+    both = xp.minimum(2 * xp.minimum(above, below), 1.0)
+    return {"greater": above, "less": below}.get(alternative, both)
 
 
 def standardized(value: Array, std_error: Array) -> Array:
@@ -48,7 +61,7 @@ def sampled_p_value(
 ) -> Array:
     """The share of a symmetric `null` that is as extreme. Ties and undefined values count.
 
-    Unless `null` is `complete` the observed value counts too, so the result is never 0.
+    Unless `null` is a `complete` group, the observed value counts too, so the result is never 0.
     """
     xp = namespace(null)
     if alternative == "two-sided":

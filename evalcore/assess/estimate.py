@@ -1,5 +1,6 @@
 """How good is this model?"""
 
+from functools import partial
 from typing import Any, Literal
 
 from evalcore import metrics
@@ -7,11 +8,12 @@ from evalcore.assess.defaults import default
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, Wanted
 from evalcore.assess.methods import INTERVALS, Interval
-from evalcore.assess.runs import encode_runs, over_runs
+from evalcore.assess.runs import Runs, check_runs, encode_runs, over_runs
 from evalcore.assess.study import Study
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_choice, check_flags, tail_of
 from evalcore.metrics import MetricLike
+from evalcore.metrics.arguments import split_models
 from evalcore.metrics.sample import Contrast
 from evalcore.results import Estimate
 
@@ -53,22 +55,25 @@ def estimate(
     >>> estimate("accuracy", [1] * 40, [1] * 40)
     accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
     """
+    check_flags(runs=runs)
     wanted, interval = Wanted(level, alternative), interval_named(method, runs)
     tail, definition = tail_of(*wanted), metrics.get(metric)
     keywords = Keywords(mask, weights, groups, strata, over)
     door = definition.door(data, (*keywords, rng), backend)
     if runs:
-        rows, contrast = encode_runs(definition, door, data, ("",), keywords)
+        shared = split_models(definition, data, 1)
+        rows, (span,) = encode_runs(definition, door, shared, {"": data[-1]}, keywords)
+        contrast = Contrast(span, of=len(span))
     else:
         rows, contrast = definition.rows(door, data, keywords), Contrast()
     evidence = Evidence(Study(door, rows, resamples, rng), door.xp.asarray([tail]), contrast)
     return finish(evidence, interval(evidence), wanted).exported(door)
 
 
-def interval_named(method: str | None, runs: bool = False) -> Interval:
-    check_flags(runs=runs)
+def interval_named(method: str | None, runs: Runs = False) -> Interval:
+    check_runs(runs)
     if method is None:
-        return over_runs if runs else default
+        return partial(over_runs, runs=runs) if runs else default
     if runs:
         raise ValueError("runs=True has an interval of its own; leave method out")
     check_choice(method, "method", INTERVALS)

@@ -36,6 +36,13 @@ class Fit(NamedTuple):
             high=xp.where(where, xp.maximum(self.high, ends[1]), self.high),
         )
 
+    def joined(self, other: "Fit") -> "Fit":
+        """The union of two intervals, named after the one that is wider at the wanted level."""
+        xp = namespace(self.low)
+        wider = (other.high - other.low)[:, :1] > (self.high - self.low)[:, :1]
+        method = xp.where(wider, other.method, self.method)
+        return self.widened(other.ends)._replace(method=method, notes=self.notes | other.notes)
+
     def held(self, value: Array, bounds: Ends) -> "Fit":
         """Inside the metric's range, and around its value."""
         return self._replace(

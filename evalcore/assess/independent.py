@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from evalcore import metrics
-from evalcore.arrays import as_float, ratio
+from evalcore.arrays import as_float, namespace, ratio
 from evalcore.assess import methods
 from evalcore.assess.compare import direction_of, two_names
 from evalcore.assess.estimate import finish, interval_named
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, Wanted, choose, fitted
 from evalcore.assess.study import Study
-from evalcore.assess.verdict import conclude, tail_grid
+from evalcore.assess.verdict import cautious, conclude, tail_grid
 from evalcore.backend import Array
 from evalcore.exact import mann_whitney
 from evalcore.inputs.design import Keywords
 from evalcore.inputs.options import Alternative, check_choice
 from evalcore.intervals import moments
+from evalcore.intervals.proportions import critical
 from evalcore.metrics import MetricLike
 from evalcore.metrics.arguments import own_arrays
 from evalcore.metrics.means import Mean
@@ -31,6 +32,8 @@ from evalcore.results.codes import Method
 from evalcore.significance import shuffles
 from evalcore.significance.resampled import pool
 from evalcore.tails import Outcome, outcome, p_value_of, standardized, welch_df
+
+FEWEST_FOR_SKEWNESS = 10
 
 
 def compare_independent(
@@ -88,8 +91,8 @@ def compare_independent(
         alternative,
         any(x is not None for pair in options.values() for x in pair),
     )
-    fit = pair.difference()
-    tested = (_default if test is None else TESTS[test])(pair)
+    fit = pair.mover() if method else choose(pair.means, pair.welch, pair.mover)
+    tested = _default(pair, fit) if test is None else TESTS[test](pair)
 
     own = [replace(side, tails=tail_grid(door, two_sided)[:1]) for side in sides]
     first, second = (finish(side, interval(side), two_sided) for side in own)
@@ -97,7 +100,9 @@ def compare_independent(
     name = f"difference in {definition.name}"
     bounds = (low_a - high_b, high_a - low_b)
     gap = wanted.estimate(fit, pair.gap, first.n + second.n, name, bounds, ())
-    result = conclude((first, second, gap), fit, tails, tested, wanted, direction, margin)
+    result = conclude(
+        (first, second, gap), fit, tested, wanted, direction, margin, test is not None
+    )
     return replace(result, names=two_names(names)).exported(door)
 
 
@@ -116,7 +121,33 @@ class Apart:
         self.errors = [self.xp.reshape(fit.std_error, ()) for fit in self.fits]
         self.plain = a.design.uniform and b.design.uniform
 
-    def difference(self) -> Fit:
+    @property
+    def means(self) -> Array:
+        """Whether these are plain means of anything but zeros and ones."""
+        a, b = self.sides
+        if not (isinstance(a.metric, Mean) and a.metric.link is None):
+            return False
+        return ~(self.xp.asarray(a.is_proportion) | self.xp.asarray(b.is_proportion))
+
+    @property
+    def df(self) -> Array:
+        return welch_df(*zip(self.errors, (side.study.df for side in self.sides), strict=True))
+
+    def welch(self) -> Fit:
+        """Welch's interval, with Hall's term for skewness and an allowance for unseen rows."""
+        xp = self.xp
+        a, b = self.sides
+        error = xp.hypot(*self.errors)
+        of_a, of_b = (
+            side.skewness * ratio(own, error, 0.0) ** 3 * _reliability(side.design.n)
+            for side, own in zip(self.sides, self.errors, strict=True)
+        )
+        ends = moments.skew_t(self.gap, error, of_a - of_b, critical(a.tails, self.df))
+        unseen = [moments.unseen_rows(x.value, 1 / x.step, x.range, x.tails) for x in (a, b)]
+        wide = moments.mover(a.value, unseen[0], b.value, unseen[1], 0 * self.gap)
+        return fitted(ends, error, Method.SKEW_T).widened(wide)
+
+    def mover(self) -> Fit:
         (a, b), (of_a, of_b) = self.sides, self.fits
         ends = moments.mover(a.value, of_a.ends, b.value, of_b.ends, 0 * self.gap)
         fit = fitted(ends, self.xp.hypot(*self.errors), Method.MOVER)
@@ -140,12 +171,14 @@ class Apart:
             raise ValueError(f"test={test!r} takes no mask, weights, groups or strata")
 
 
+def _reliability(n: Array) -> Array:
+    """How much of a sample's skewness to believe: none of that of a few values."""
+    return namespace(n).maximum(1 - FEWEST_FOR_SKEWNESS / as_float(n), 0.0)
+
+
 def _welch(pair: Apart) -> Outcome:
-    df = welch_df(
-        *((error, side.study.df) for error, side in zip(pair.errors, pair.sides, strict=True))
-    )
     t = standardized(pair.gap[0, 0], pair.xp.hypot(*pair.errors))
-    return outcome(p_value_of(t, pair.alternative, df), Method.WELCH_T)
+    return outcome(p_value_of(t, pair.alternative, pair.df), Method.WELCH_T)
 
 
 def _student(pair: Apart) -> Outcome:
@@ -205,13 +238,15 @@ def _permutation(pair: Apart) -> Outcome:
     return shuffles.permutation(pair.door, pooled, study.request, pair.alternative)[1]
 
 
-def _default(pair: Apart) -> Outcome:
+def _default(pair: Apart, fit: Fit) -> Outcome:
     def of_counts() -> Outcome:
         xp, (_, m, successes, n) = pair.xp, pair.table()
         expected = xp.minimum(m, n - m) * xp.minimum(successes, n - successes) / n
         return choose(expected < 5, lambda: _fisher(pair), lambda: _chi2(pair))
 
-    return choose(pair.proportions, of_counts, lambda: _welch(pair))
+    return choose(
+        pair.proportions, of_counts, lambda: cautious(_welch(pair), fit, pair.alternative)
+    )
 
 
 TESTS: dict[str, Callable[[Apart], Outcome]] = {

@@ -6,16 +6,15 @@ from functools import partial
 from math import isfinite
 from operator import attrgetter
 
-from evalcore.arrays import as_float, clip, ratio
+from evalcore.arrays import clip, ratio
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.resampled import Draws, resampled
-from evalcore.assess.study import Study
 from evalcore.backend import Array
 from evalcore.intervals import moments, proportions
 from evalcore.intervals.proportions import Ends
 from evalcore.metrics.means import Mean
-from evalcore.metrics.ranking import RocAuc
+from evalcore.metrics.ranking import Ranking, RocAuc
 from evalcore.resampling.studentized import studentized
 from evalcore.results.codes import Method, Note
 
@@ -70,7 +69,9 @@ def _proportion(ends: Callable[[Array, Array, Array], Ends], method: Method) -> 
         if not isinstance(evidence.metric, Mean):
             raise ValueError(rule)
         if evidence.paired:
-            return mover(evidence, unlinked(partial(of_counts, ends, method)))
+            return mover(
+                evidence, [*map(unlinked(partial(of_counts, ends, method)), evidence.each_model())]
+            )
         return of_counts(ends, method, evidence)
 
     return unlinked(interval)
@@ -96,27 +97,54 @@ def student(evidence: Evidence) -> Fit:
 
 
 def skew_t(evidence: Evidence) -> Fit:
-    error, df = evidence.std_error, evidence.study.df
-    ends = moments.skew_t(evidence.value, error, evidence.skewness, df, evidence.tails)
-    return fitted(ends, error, Method.SKEW_T)
+    t = proportions.critical(evidence.tails, evidence.study.df)
+    ends = moments.skew_t(evidence.value, evidence.std_error, evidence.skewness, t)
+    return fitted(ends, evidence.std_error, Method.SKEW_T)
+
+
+def with_unseen_rows(evidence: Evidence, fit: Fit, value: Array = None) -> Fit:
+    """Joined with what rows that the sample missed could do, if they lay at a bound."""
+    value = evidence.value if value is None else value
+    fit = fit.held(value, evidence.range)
+    low, high = moments.unseen_rows(value, 1 / evidence.step, evidence.range, evidence.tails)
+    return fit.widened((low, high)).noting(Note.UNSEEN_ROWS, (low < fit.low) | (high > fit.high))
+
+
+def with_thin_classes(evidence: Evidence, fit: Fit) -> Fit:
+    """Joined with what the classes that have one true row or none could do, at their bounds."""
+    unknown = evidence.unknown_share
+    if unknown.ndim == 0:
+        return fit
+    value = evidence.value
+    reach = unknown * (evidence.metric.bounds[1] - evidence.metric.bounds[0])
+    return fit.widened((value - reach, value + reach)).noting(Note.THIN_CLASSES, unknown > 0)
 
 
 def of_error(
     evidence: Evidence, value: Array, error: Array, df: Array, method: Method, skewness: Array = 0.0
 ) -> Fit:
-    """For an error from seeds or splits: t, or for one bounded metric a form of Wilson's."""
-    (low, high), step, tails = evidence.range, evidence.step, evidence.tails
+    """For an error from seeds or splits that has `df` degrees of freedom."""
+    t = proportions.critical(evidence.tails, df)
+    return of_critical(evidence, value, error, t, method, skewness)
+
+
+def of_critical(
+    evidence: Evidence, value: Array, error: Array, t: Array, method: Method, skewness: Array
+) -> Fit:
+    """At the critical value `t`: Student's interval, or for one bounded metric Wilson's."""
+    low, high = evidence.range
 
     def student() -> Fit:
-        fit = fitted(moments.skew_t(value, error, skewness, df, tails), error, method)
-        return fit.widened(moments.unseen_rows(value, 1 / step, (low, high), tails), error == 0)
+        return fitted(moments.skew_t(value, error, skewness, t), error, method)
 
     def score() -> Fit:
-        z = proportions.critical(tails, df)
-        ends = proportions.scaled_score_ends(value, value, error, step, (low, high), z)
+        ends = proportions.scaled_score_ends(value, value, error, evidence.step, (low, high), t)
         return fitted(ends, error, method)
 
-    return choose(evidence.xp.isfinite(high - low) & (not evidence.paired), score, student)
+    fit = choose(evidence.xp.isfinite(high - low) & (not evidence.paired), score, student)
+    # Two models hardly ever rank one row at opposite ends, so only no variation calls for that.
+    needed = (error == 0) | (not (evidence.paired and isinstance(evidence.metric, Ranking)))
+    return choose(needed, lambda: with_unseen_rows(evidence, fit, value), lambda: fit)
 
 
 def _finite_sample(method: Method, evidence: Evidence) -> Fit:
@@ -145,15 +173,17 @@ def delong(evidence: Evidence) -> Fit:
     return fitted(ends, evidence.std_error, Method.DELONG)
 
 
-def disagreements(study: Study) -> tuple[Array, Array]:
+def disagreements(evidence: Evidence) -> tuple[Array, Array]:
     """For 0/1 outcomes, how many rows only A gets, and how many only B."""
-    xp, sample = study.door.xp, study.sample
-    a, b = (
-        table.values[0, :] + shift * table.values[1, :]
-        for table, shift in zip((t.dense() for t in sample.tables), sample.contexts, strict=True)
-    )
-    counts = 1.0 if study.design.counts is None else as_float(study.design.counts)
-    return xp.sum(counts * as_float(a > b)), xp.sum(counts * as_float(b > a))
+    only = evidence.study.only_right
+    return evidence.combine.of_pairs(only), evidence.combine.of_pairs(only.T)
+
+
+def error_of_disagreements(evidence: Evidence) -> Array:
+    only_a, only_b = disagreements(evidence)
+    n = evidence.total[1]
+    xp = evidence.xp
+    return xp.sqrt(xp.maximum(only_a + only_b - (only_a - only_b) ** 2 / n, 0.0)) / n
 
 
 def has_paired_outcomes(evidence: Evidence) -> Array:
@@ -173,10 +203,8 @@ def require_paired_outcomes(evidence: Evidence, option: str) -> None:
 def of_disagreements(
     ends: Callable[[Array, Array, Array, Array], Ends], method: Method, evidence: Evidence
 ) -> Fit:
-    xp, n = evidence.xp, evidence.total[1]
-    only_a, only_b = (xp.reshape(x, (1, 1)) for x in disagreements(evidence.study))
-    error = xp.sqrt(xp.maximum(only_a + only_b - (only_a - only_b) ** 2 / n, 0.0)) / n
-    return fitted(ends(only_a, only_b, n, evidence.tails), error, method)
+    limits = ends(*disagreements(evidence), evidence.total[1], evidence.tails)
+    return fitted(limits, error_of_disagreements(evidence), method)
 
 
 def _paired(ends: Callable[[Array, Array, Array, Array], Ends], method: Method) -> Interval:
@@ -189,23 +217,33 @@ def _paired(ends: Callable[[Array, Array, Array, Array], Ends], method: Method) 
 
 def mover(
     evidence: Evidence,
-    interval: Interval,
-    slack: Array = 0.0,
-    error_of: Callable[[Evidence], Array] = attrgetter("std_error"),
+    fits: list[Fit],
+    error_of: Callable[[Evidence], Array] | None = None,
+    centred: bool = True,
 ) -> Fit:
-    """Combine each model's `interval`, with `slack` more variance than the rows show."""
-    xp, a, b = evidence.xp, evidence.side(0), evidence.side(1)
-    ends_a, ends_b = (tuple(clip(end, *x.bounds) for end in interval(x).ends) for x in (a, b))
-    # The second tail is nearly a half, so it gives each interval's centre, with any bias removed.
-    middles = ((low[:, 1:2] + high[:, 1:2]) / 2 for low, high in (ends_a, ends_b))
-    centre_a, centre_b = (
-        xp.where(xp.isfinite(middle), middle, side.value)
-        for middle, side in zip(middles, (a, b), strict=True)
+    """Zou and Donner (2008): each model's own interval, from `fits`, and their correlation.
+
+    If `centred`, each starts from its interval's centre, which has any bias removed.
+    """
+    xp = evidence.xp
+    sides = evidence.each_model()
+    error_of = error_of or attrgetter("std_error")
+    values = xp.concat([side.value for side in sides])
+    lows, highs = (
+        clip(xp.concat(ends), *sides[0].bounds)
+        for ends in zip(*(fit.ends for fit in fits), strict=True)
     )
-    of_a, of_b, error = map(error_of, (a, b, evidence))
-    covariance = (of_a**2 + of_b**2 - error**2) / 2
-    scale = xp.sqrt((of_a**2 + slack / 2) * (of_b**2 + slack / 2))
-    ends = moments.mover(centre_a, ends_a, centre_b, ends_b, ratio(covariance, scale, 0.0))
+    middles = (lows[:, 1:2] + highs[:, 1:2]) / 2 if centred else values  # that tail is nearly ½
+    centres = xp.where(xp.isfinite(middles), middles, values)
+    errors = xp.concat([error_of(side) for side in sides])
+    (a, low_a, high_a, of_a), (b, low_b, high_b, of_b) = zip(
+        *map(evidence.combine.sides, (centres, lows, highs, errors)), strict=True
+    )
+    error = error_of(evidence)
+    scale = xp.maximum(of_a, of_b)
+    of_a, of_b, of_gap = (ratio(x, scale, 0.0) for x in (of_a, of_b, error))
+    correlation = ratio(of_a**2 + of_b**2 - of_gap**2, 2 * of_a * of_b, 0.0)
+    ends = moments.mover(a, (low_a, high_a), b, (low_b, high_b), correlation)
     return fitted(ends, error, Method.MOVER)
 
 

@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from evalcore import exact
-from evalcore.assess import methods
+from evalcore.assess import differences, methods
 from evalcore.assess.evidence import Evidence
-from evalcore.assess.fit import choose
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.means import Mean
 from evalcore.metrics.ranking import RocAuc
@@ -19,13 +18,9 @@ from evalcore.tails import Outcome, mcnemar_p_value, outcome, p_value_of, standa
 
 
 def _mcnemar(method: Method, evidence: Evidence, alternative: Alternative) -> Outcome:
-    only_a, only_b = methods.disagreements(evidence.study)
-    return outcome(mcnemar_p_value(only_a, only_b, alternative, method), method)
-
-
-def _checked_mcnemar(method: Method, evidence: Evidence, alternative: Alternative) -> Outcome:
     methods.require_paired_outcomes(evidence, "McNemar's test")
-    return _mcnemar(method, evidence, alternative)
+    only_a, only_b = methods.disagreements(evidence)
+    return outcome(mcnemar_p_value(only_a, only_b, alternative, method)[0, 0], method)
 
 
 def _permutation(evidence: Evidence, alternative: Alternative) -> Outcome:
@@ -57,19 +52,14 @@ def _on_host(
 
 
 def default_test(evidence: Evidence, alternative: Alternative) -> Outcome:
-    if isinstance(evidence.metric, RocAuc):
-        return _delong(evidence, alternative)
-    return choose(
-        methods.has_paired_outcomes(evidence),
-        lambda: _mcnemar(Method.MCNEMAR_MID_P, evidence, alternative),
-        lambda: _permutation(evidence, alternative),
-    )
+    tested = differences.test(evidence, alternative)
+    return Outcome(*(evidence.xp.reshape(x, ()) for x in tested))
 
 
 TESTS: dict[str, Callable[[Evidence, Alternative], Outcome]] = {
-    "mcnemar_exact": partial(_checked_mcnemar, Method.MCNEMAR_EXACT),
-    "mcnemar_mid_p": partial(_checked_mcnemar, Method.MCNEMAR_MID_P),
-    "mcnemar_chi2": partial(_checked_mcnemar, Method.MCNEMAR_CHI2),
+    "mcnemar_exact": partial(_mcnemar, Method.MCNEMAR_EXACT),
+    "mcnemar_mid_p": partial(_mcnemar, Method.MCNEMAR_MID_P),
+    "mcnemar_chi2": partial(_mcnemar, Method.MCNEMAR_CHI2),
     "permutation": _permutation,
     "paired_t": _paired_t,
     "delong": _delong,

@@ -10,14 +10,16 @@ from evalcore.inputs.design import Design
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_resamples
 from evalcore.metrics.means import Mean, is_binary
+from evalcore.metrics.median import Median
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rows import Rows
 from evalcore.metrics.sample import Sample, tabulate
-from evalcore.metrics.table import built
+from evalcore.metrics.table import Dense, Shifted, Table, built
 from evalcore.resampling.draws import Scheme
-from evalcore.resampling.jackknife import MOST_BLOCKS, Influence, jackknife
+from evalcore.resampling.flips import signed_sums
+from evalcore.resampling.jackknife import MOST_BLOCKS, Influence, jackknife, linearized
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
-from evalcore.resampling.request import Request
+from evalcore.resampling.request import Request, at_home
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Study:
         )
         self.sample = self.given or self.metric.tabulated(self.door, self.rows)
         self._variants: dict[Metric, Study] = {}
+        self.flipped: Array | None = None
 
     @property
     def design(self) -> Design:
@@ -65,9 +68,29 @@ class Study:
             )
         return self._variants[metric]
 
+    def flip(self, table: Dense) -> None:
+        """Keep the table's sums under sign flips, which an interval and its test share."""
+        self.design.require_two_units(self.door)
+        self.flipped = signed_sums(table, at_home(self.door, self.request))
+
+    @cached_property
+    def only_right(self) -> Array:
+        """For means of 0/1 outcomes, how many rows model i gets that model j does not."""
+        xp = self.door.xp
+        tables = zip(self.sample.tables, self.sample.contexts, strict=True)
+        right = xp.stack([_unshifted(*each) for each in tables])
+        counted = right if self.design.counts is None else right * as_float(self.design.counts)
+        return self.door.home.matmul(counted, (1 - right).T)
+
+    @cached_property
+    def origin(self) -> Array:
+        return self.sample.origin
+
     @cached_property
     def influence(self) -> Influence:
         self.design.require_two_units(self.door)
+        if isinstance(self.metric, Median) and len(self.rows.models) > 1:
+            return linearized(self.sample)
         # A block costs a plain function as much as a resample, and must not take most of the time.
         affordable = max(self.resamples // 10, 100) if self.metric.takes_rows else MOST_BLOCKS
         return jackknife(self.sample, most_blocks=min(affordable, MOST_BLOCKS))
@@ -120,3 +143,11 @@ class Study:
             if weights is None
             else xp.sum(weights**2) / xp.sum(weights)
         )
+
+
+def _unshifted(table: Table | Shifted, shift: Array) -> Array:
+    """From a mean's table, each unit's own value."""
+    if isinstance(table, Shifted):
+        return table.values
+    values = table.dense().values
+    return values[0, :] + shift * values[1, :]

@@ -4,31 +4,37 @@ from evalcore.arrays import bisect, clip, namespace, ratio
 from evalcore.backend import Array
 from evalcore.intervals.proportions import Ends, critical
 
-SKEW_TRUSTED_AT = 300
-"""The degrees of freedom at which the skewness may shorten a side by half of what it suggests."""
-
 
 def symmetric(value: Array, std_error: Array, tail: Array, df: Array | None = None) -> Ends:
     reach = critical(tail, df) * std_error
     return value - reach, value + reach
 
 
-def skew_t(value: Array, std_error: Array, skewness: Array, df: Array, tail: Array) -> Ends:
-    """Hall's (1992) cubic transformation of t, which removes the estimate's `skewness`.
+def skew_t(value: Array, std_error: Array, skewness: Array, t: Array) -> Ends:
+    """Student's interval at the critical value `t`, joined with Hall's (1992) for `skewness`.
 
-    In a small sample one outlier fakes skewness, so there the short side stays near t's.
+    Hall's cubic transformation lengthens one side and shortens the other. One outlier fakes
+    skewness, so the short side stays Student's.
     """
-    xp, t = namespace(value, tail), critical(tail, df)
+    xp = namespace(value, t)
 
     def reach(skew: Array) -> Array:
         shifted = t - skew / 6
         cube = 1 + skew * shifted
         root = xp.sign(cube) * xp.abs(cube) ** (1 / 3)
         # Past its turning point the inverse would come back in, and levels would not nest.
-        hall = 3 * shifted / xp.where(root < -0.5, 0.75, root**2 + root + 1)
-        return xp.maximum(hall, hall + (t - hall) * SKEW_TRUSTED_AT / (SKEW_TRUSTED_AT + df))
+        return xp.maximum(t, 3 * shifted / xp.where(root < -0.5, 0.75, root**2 + root + 1))
 
     return value - std_error * reach(skewness), value + std_error * reach(-skewness)
+
+
+def unskewed(t: Array, skewness: Array) -> Array:
+    """The critical value at which the lower end of `skew_t` lies `t` standard errors down."""
+    xp = namespace(t, skewness)
+    finite = clip(t, -1e6, 1e6)
+    root = 1 + skewness * finite / 3
+    hall = finite * xp.where(root < -0.5, 0.75, root**2 + root + 1) / 3 + skewness / 6
+    return xp.minimum(t, hall)
 
 
 def unseen_rows(value: Array, n: Array, bounds: Ends, tail: Array) -> Ends:

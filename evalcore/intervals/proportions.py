@@ -8,9 +8,6 @@ from evalcore.backend import Array, backend_of
 
 Ends: TypeAlias = tuple[Array, Array]
 
-UNSEEN = 0.2
-"""The weight of the imagined entry that keeps a lucky sample from claiming certainty."""
-
 
 def critical(tail: Array, df: Array | None = None) -> Array:
     """The normal or t value that has `tail` above it."""
@@ -35,11 +32,14 @@ def too_few_for_normal(successes: Array, n: Array) -> Array:
 
 
 def effective_size(share: Array, std_error: Array, step: Array) -> Array:
-    """The binomial n that has this error, after part of one more entry that moves it by `step`.
+    """Kish's effective size: the binomial n that has this error.
 
-    That entry decides the size where there is no variation, and fades as 1 / n elsewhere.
+    Where there is no variation to tell it, it is the number of entries, each of which is `step`.
     """
-    return (share * (1 - share) + UNSEEN * step) / (std_error**2 + UNSEEN * step**2)
+    xp = backend_of(share, std_error).xp
+    variance = share * (1 - share)
+    size = ratio(variance, xp.maximum(std_error**2, variance * step**2), 0.0)
+    return xp.where((std_error > 0) & (size > 0), size, 1 / step)
 
 
 def score_ends(successes: Array, n: Array, z: Array) -> Ends:

@@ -221,6 +221,13 @@ class Confusion(Metric):
         tp, fp, fn = xp.unstack(xp.reshape(sums, (3, -1, sums.shape[1])))
         return Counts(tp, fp, fn, xp.maximum(_others(tp + fn) - fp, 0.0))
 
+    def class_sizes(self, total: Array, context: Context) -> tuple[Array, Array] | None:
+        average = getattr(self.of_counts, "average", None)
+        if average != "macro" and self.of_counts is not balanced_accuracy:
+            return None
+        tp, fp, fn, _ = self.counts(total[:, None])
+        return (tp + fn)[:, 0], (tp + fp + fn)[:, 0] > 0
+
     def step(self, total: Array, context: Context) -> Array:
         xp, counts = namespace(total), self.counts(total[:, None])
         support = counts.tp + counts.fn

@@ -126,6 +126,10 @@ class Definition(ABC):
         """The share of the range that one more wrong entry would cost, if not one over the rows."""
         return None
 
+    def class_sizes(self, total: Array, context: Context) -> tuple[Array, Array] | None:
+        """For a plain mean over classes: each one's true rows, and whether it occurs at all."""
+        return None
+
     def natural_strata(self, features: Features) -> Array | None:
         """Classes whose sizes resampling should keep."""
         return None

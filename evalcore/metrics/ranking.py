@@ -194,6 +194,12 @@ class Ranking(Metric):
         sizes = as_float(rarer > 0) * (total_of(positives) if self.average == "weighted" else 1.0)
         return xp.max(ratio(sizes, rarer, 0.0)) / xp.maximum(xp.sum(sizes), 1.0)
 
+    def class_sizes(self, total: Array, context: Context) -> tuple[Array, Array] | None:
+        if self.average != "macro" or context.shape[0] == 1:
+            return None
+        positives = total_of(self._levels(total[:, None], context)[1])[:, 0, 0]
+        return positives, positives >= 0
+
     def gradient(self, sums: Array, context: Context, spread: Array) -> Array:
         """With a value for each class, each column's derivative is that of its own class."""
         xp = namespace(sums)

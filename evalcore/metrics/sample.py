@@ -1,11 +1,14 @@
 """One metric's tables for one or more models, ready to be reweighted."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate, pairwise
 from math import prod
 
+import numpy as np
+
 from evalcore.arrays import as_float, namespace, snapped
-from evalcore.backend import Array, Record, Shape, static
+from evalcore.backend import Array, Record, Shape, backend_of, static
 from evalcore.inputs.design import Design
 from evalcore.metrics.definition import Context, Definition
 from evalcore.metrics.rows import Rows, collapse
@@ -24,6 +27,11 @@ class Contrast:
     """How many models there are."""
 
     def __call__(self, values: Array) -> Array:
+        a, *b = self.sides(values)
+        return a - b[0] if b else a
+
+    def sides(self, values: Array) -> list[Array]:
+        """From the models' stacked outputs, those of A and, for a difference, those of B."""
         xp = namespace(values)
         by_model = xp.reshape(values, (self.of, -1, *values.shape[1:]))
 
@@ -31,10 +39,38 @@ class Contrast:
             chosen = by_model[models.start : models.stop, ...]
             return chosen[0, ...] if len(models) == 1 else xp.mean(chosen, axis=0)
 
-        return mean(self.plus) - mean(self.minus) if self.minus else mean(self.plus)
+        return [mean(models) for models in (self.plus, self.minus) if models]
 
     def side(self, index: int) -> "Contrast":
         return Contrast((self.plus, self.minus)[index], of=self.of)
+
+    def of_pairs(self, matrix: Array) -> Array:
+        """From a matrix with an entry for each A and B, a column of those that it compares."""
+        return namespace(matrix).reshape(matrix[self.plus[0], self.minus[0]], (1, 1))
+
+
+@dataclass(frozen=True)
+class AllPairs(Contrast):
+    """Each model's one value less that of each later model."""
+
+    @staticmethod
+    def among(models: int) -> "AllPairs":
+        return AllPairs(range(models), range(models), models)
+
+    def sides(self, values: Array) -> list[Array]:
+        backend = backend_of(values)
+        return [backend.xp.take(values, backend.asarray(at), axis=0) for at in _pairs_of(self.of)]
+
+    def of_pairs(self, matrix: Array) -> Array:
+        backend = backend_of(matrix)
+        first, second = _pairs_of(self.of)
+        flat = backend.xp.reshape(matrix, (-1,))
+        return backend.xp.take(flat, backend.asarray(first * self.of + second))[:, None]
+
+
+@cache
+def _pairs_of(models: int) -> tuple[Array, ...]:
+    return np.triu_indices(models, 1)
 
 
 A_MINUS_B = Contrast(range(1), range(1, 2), 2)

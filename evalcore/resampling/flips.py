@@ -1,35 +1,86 @@
 """Sums over random halves of the units: the resampling behind paired permutation tests.
 
-Every resample is drawn independently, which the p-value's guarantee needs.
+For a narrow table the halves come from a subgroup of all sign flips. Each unit gets a random code
+of k bits, and flip j changes the sign of the units whose code shares an odd number of ones with
+j. Those 2^k flips are a group, so the test is exact (Hemerik and Goeman 2018), and their sums are
+the Walsh-Hadamard transform of the sums for each code. That costs n + 2^k k, and not n 2^k.
 """
 
 from collections.abc import Callable
+from functools import cache, reduce
 
-from evalcore.arrays import as_float, as_integer, joined, padded, rounded_up, split_evenly
+import numpy as np
+
+from evalcore.arrays import as_float, joined, padded, rounded_up, split_evenly
 from evalcore.backend import Array, Backend, Key, backend_of
 from evalcore.metrics.table import Dense, Table
 from evalcore.resampling.draws import BLOCK
 from evalcore.resampling.request import SHARING, Request, in_blocks
 
-MOST_LOOKUP_COLUMNS = 8
+MOST_TRANSFORMED = 64
+"""The widest table whose sums at all flips are held at once."""
+
+BITS_AT_ONCE = 5
+"""The transform is a product with a small Hadamard matrix for each few bits of the codes."""
+
+
+def _code_bits(resamples: int) -> int:
+    return (resamples - 1).bit_length()
 
 
 def enumerates(units: int, counts: Array | None, resamples: int) -> bool:
     """Whether all 2^units subsets are taken once each, instead of being drawn."""
-    return counts is None and units < resamples.bit_length()
+    return counts is None and units <= _code_bits(resamples)
+
+
+def uses_subgroup(table: Table, counts: Array | None) -> bool:
+    return counts is None and isinstance(table, Dense) and table.width <= MOST_TRANSFORMED
+
+
+def signed_sums(table: Dense, request: Request) -> Array:
+    """The column sums (columns, flips) under a subgroup of sign flips, of which the first is none.
+
+    There are `resamples` flips, rounded up to a power of two, or all that a few units have.
+    """
+    backend = backend_of(table.values)
+    bits = min(table.units, _code_bits(request.resamples))
+    if table.units == bits:
+        codes = 2 ** backend.xp.arange(bits)
+    elif table.units <= 2**bits:  # units with one code always flip together
+        codes = backend.permutations(request.key, 1, 2**bits)[0, : table.units]
+    else:
+        codes = backend.integers(request.key, 2**bits, (table.units,))
+    return _walsh_hadamard(table.regrouped(codes, 2**bits).values, bits)
+
+
+@cache
+def _hadamard(bits: int) -> Array:
+    return reduce(np.kron, [np.array([[1.0, 1.0], [1.0, -1.0]])] * bits)
+
+
+def _walsh_hadamard(x: Array, bits: int) -> Array:
+    """Along the last axis. Each step transforms the lowest bits, and moves them to the top."""
+    backend = backend_of(x)
+    xp = backend.xp
+    for done in range(0, bits, BITS_AT_ONCE):
+        step = min(BITS_AT_ONCE, bits - done)
+        blocks = xp.matrix_transpose(xp.reshape(x, (x.shape[0], -1, 2**step)))
+        x = xp.reshape(backend.matmul(as_float(backend.asarray(_hadamard(step))), blocks), x.shape)
+    return x
 
 
 def without_zero_rows(table: Dense) -> Dense:
-    """Rows of zeros change no sum. Leave out most of them, if they can be seen."""
+    """Rows of zeros change no sum. Leave out most of them, if they are many and can be seen."""
     backend = backend_of(table.values)
     if backend.is_traced(table.values):
         return table
     xp = backend.xp
-    (kept,) = xp.nonzero(xp.any(table.values != 0, axis=0))
-    room = kept.shape[0] if kept.shape[0] < 32 else rounded_up(kept.shape[0])
+    moves = xp.any(table.values != 0, axis=0)
+    count = int(xp.count_nonzero(moves))
+    room = count if count < 32 else rounded_up(count)
     if room >= table.units:
         return table
-    return Dense(padded(xp.take(table.values, kept, axis=1), max(room, 1)))
+    return Dense(padded(xp.take(table.values, xp.nonzero(moves)[0], axis=1), max(room, 1)))
 
 
 def over_flips(
@@ -41,7 +92,7 @@ def over_flips(
     read: Callable[[Array], Array],
     fewest: int = SHARING,
 ) -> Array:
-    """`read` of flips (units, batch): for each unit 0 or 1, or how many of its `counts`."""
+    """`read` of independent flips (units, batch): for each unit 0 or 1, or so many of `counts`."""
     xp, size = backend.xp, max(units, width)
     if enumerates(units, counts, request.resamples):
         blocks, batch = split_evenly(2**units, BLOCK // size)
@@ -69,45 +120,13 @@ def _bits(numbers: Array, count: int) -> Array:
 def flipped_sums(
     table: Table, counts: Array | None, request: Request, read: Callable[[Array], Array]
 ) -> Array:
-    """`read` of the column sums (columns, resamples) over the flipped units."""
+    """`read` of the column sums (columns, flips) over the flipped units."""
     backend = backend_of(table.values if isinstance(table, Dense) else table.value)
-    sampled = counts is None and not enumerates(table.units, counts, request.resamples)
-    if sampled and isinstance(table, Dense) and table.width <= MOST_LOOKUP_COLUMNS:
-        return read(_by_lookup(table, request))
+    if uses_subgroup(table, counts):
+        sums = signed_sums(table.dense(), request)
+        return read((sums[:, :1] - sums) / 2)
     # A dense product needs a batch as wide as the table to run at full speed.
     fewest = max(SHARING, table.width) if isinstance(table, Dense) else SHARING
     return over_flips(
         backend, table.units, counts, request, table.width, lambda x: read(table.sums(x)), fewest
-    )
-
-
-def _by_lookup(table: Dense, request: Request) -> Array:
-    """A random byte flips eight units at once, by picking one of their 256 subset sums.
-
-    The loop is over units, so that the few tables in use stay in the nearest cache.
-    """
-    backend, resamples = backend_of(table.values), request.resamples
-    xp = backend.xp
-    blocks, octets = split_evenly(-(-table.units // 8), 2 * BLOCK // max(resamples, 256))
-    rows = xp.reshape(padded(table.values, blocks * octets * 8), (table.width, blocks, octets, 8))
-    subsets, offsets = _bits(xp.arange(256), 8), 256 * xp.arange(octets)[:, None]
-
-    def looked_up(own: Array, drawn: Array) -> Array:
-        sums = xp.reshape(backend.matmul(own, subsets), (table.width, -1))
-        picks = xp.reshape(drawn + offsets, (-1,))
-        found = (xp.reshape(xp.take(x, picks), drawn.shape) for x in xp.unstack(sums))
-        return xp.stack([xp.sum(x, axis=0) for x in found])
-
-    def fused(own: Array, drawn: Array) -> Array:
-        """The same sums. Eight vector selections are quicker than one gather."""
-        drawn = as_integer(drawn)
-        terms = [xp.where(drawn & (1 << i) > 0, own[..., i, None], 0.0) for i in range(8)]
-        return backend.matmul(xp.ones(octets), sum(terms))
-
-    def block(index: Array) -> Array:
-        drawn = backend.bytes(backend.fold(request.key, index), (octets, resamples))
-        return (fused if backend.fuses else looked_up)(rows[:, index, :, :], drawn)
-
-    return backend.accumulate(
-        block, blocks, octets * max(resamples, 256) * table.width, request.mesh
     )

@@ -68,10 +68,9 @@ def jackknife(sample: Sample, patience: int = 1, most_blocks: int = MOST_BLOCKS)
     return _summarized(*_without_blocks(sample, most_blocks), sample, "blocks")
 
 
-def by_halves(sample: Sample) -> Influence:
-    """From leaving out half of each unit, which removes no class and so understates the rare."""
-    halved = sample.table.scaled(namespace(sample.scores).full(sample.design.size, 0.5))
-    return _summarized(2 * _without_each(sample, halved), sample.design, sample, "exact")
+def linearized(sample: Sample) -> Influence:
+    """From the gradient alone, for a median, whose deletions show only its two neighbours."""
+    return _summarized(_linearized(sample), sample.design, sample, "linear")
 
 
 def _without_each(sample: Sample, table: Table, order: Array | None = None) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalcore.arrays import joined, split_evenly
-from evalcore.backend import Array, Backend, Key, Record, static
+from evalcore.backend import Array, Backend, Key, Record, backend_of, static
 from evalcore.inputs.door import Door
 from evalcore.resampling.draws import BLOCK, Scheme
 
@@ -23,6 +23,18 @@ class Request(Record):
     resamples: int = static()
     scheme: Scheme = static(default="efron")
     mesh: Any = static(default=None)
+
+
+def at_home(door: Door, request: Request) -> Request:
+    """For draws that cost one pass, and so gain nothing from leaving the host."""
+    if door.home is door.engine:
+        return request
+    seed = int(door.engine.compile(_seed_of)(request.key))
+    return replace(request, key=door.home.key(seed), mesh=None)
+
+
+def _seed_of(key: Key) -> Array:
+    return backend_of(key).integers(key, 2**31 - 1, ())
 
 
 def in_rounds(

@@ -25,7 +25,6 @@ class Method(IntEnum):
     EMPIRICAL_BERNSTEIN = auto()
     DELONG = auto()
     LOGIT_DELONG = auto()
-    PADDED_DELONG = auto()
     NEWCOMBE = auto()
     JACKKNIFE_WILSON = auto()
     LOG_JACKKNIFE = auto()
@@ -38,6 +37,10 @@ class Method(IntEnum):
     BASIC = auto()
     BCA = auto()
     WIDENED_BCA = auto()
+    WILD_BOOTSTRAP = auto()
+    UNSEEN_ROWS = auto()
+    THIN_CLASSES = auto()
+    BIAS_CORRECTED = auto()
     STUDENTIZED = auto()
     CONFIDENCE_SEQUENCE = auto()
     BIAS_CORRECTED_CV = auto()
@@ -67,7 +70,6 @@ class Method(IntEnum):
     IMAN_DAVENPORT = auto()
 
     AGRESTI_MIN = auto()
-    PADDED_T = auto()
 
 
 class Note(IntFlag):
@@ -80,7 +82,9 @@ class Note(IntFlag):
     ONE_UNIT_DECIDES = auto()
     FEW_UNITS = auto()
     WIDENED_TO_ZERO = auto()
-    LARGER_P_VALUE = auto()
+    CUT_AT_ZERO = auto()
+    TEST_DISAGREES = auto()
+    THIN_CLASSES = auto()
     LINEARIZED = auto()
     BLOCKS = auto()
     APPROXIMATE = auto()
@@ -99,7 +103,9 @@ NOTES = {
     Note.ONE_UNIT_DECIDES: "The metric is undefined without one of the rows or groups.",
     Note.FEW_UNITS: "A few groups or heavy rows hold most of the weight.",
     Note.WIDENED_TO_ZERO: "The interval was widened to reach zero, to agree with the test.",
-    Note.LARGER_P_VALUE: "The p-value is the interval's, which is more cautious than the test's.",
+    Note.CUT_AT_ZERO: "The interval stops just short of zero, which the test rules out.",
+    Note.TEST_DISAGREES: "The named test and the interval disagree, so there is no verdict.",
+    Note.THIN_CLASSES: "Classes with one true row or none are unknown, and widen the interval.",
     Note.LINEARIZED: "The deletions are to first order, so they show no bias.",
     Note.BLOCKS: "Shuffled blocks of units were left out, not single ones.",
     Note.APPROXIMATE: "The exact distribution is too large, so the normal one took over.",

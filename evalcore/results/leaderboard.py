@@ -5,12 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.arrays import clip
+from evalcore.arrays import clip, namespace
 from evalcore.backend import Array, Record, static
 from evalcore.results.base import Result
 from evalcore.results.codes import decode
 from evalcore.results.estimate import Estimate, Significance
 from evalcore.results.text import p_text, percent
+
+
+def beats(p_values: Array, level: float) -> Array:
+    """For models from best to worst, whether model i is clearly better than model j."""
+    xp = namespace(p_values)
+    places = xp.arange(p_values.shape[0])
+    return (p_values < (1 - level) * (1 - 1e-7)) & (places[:, None] < places)
 
 
 class Ordered(Result):
@@ -27,14 +34,28 @@ class Ordered(Result):
 
     @property
     def best_set(self) -> list[Any]:
-        """The names that cannot be told from the best, which is the first of them.
+        """The names that no other model clearly beats. The first of them is the leader.
 
         Stacked results have a list for each.
         """
         if self.order.ndim > 1:
             return [each.best_set for each in self]
-        beside_best = np.asarray(self.p_values)[0] >= (1 - self.level) * (1 - 1e-7)
-        return [name for name, close in zip(self.names, beside_best, strict=True) if close]
+        if np.isnan(np.asarray(self.p_values)).any():
+            return []
+        return [name for name, (best, _) in self.ranks.items() if best == 1]
+
+    @property
+    def ranks(self) -> Any:
+        """For each name, the best and the worst rank that it may truly have, where 1 is best.
+
+        They hold for all models at once (Mogstad et al. 2024). Stacked results have a dict each.
+        """
+        if self.order.ndim > 1:
+            return [each.ranks for each in self]
+        wins = beats(np.asarray(self.p_values), self.level)
+        best = 1 + wins.sum(axis=0)
+        worst = len(wins) - wins.sum(axis=1)
+        return dict(zip(self.names, zip(best.tolist(), worst.tolist(), strict=True), strict=True))
 
     def _beside_best(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         versus = [None, *np.asarray(self.p_values)[0, 1:].tolist()]
@@ -81,6 +102,8 @@ class Leaderboard(Ordered, Record):
     """
 
     estimates: Estimate
+    winner: Estimate
+    """The leader's score, corrected for its having been picked as the best."""
     p_values: Array
     order: Array
     note_bits: Array
@@ -88,7 +111,7 @@ class Leaderboard(Ordered, Record):
     level: float = static()
     test: str = static()
 
-    shown = ("names", "estimates", "p_values", "best_set", "test", "level")
+    shown = ("names", "estimates", "p_values", "best_set", "ranks", "winner", "test", "level")
 
     def _own_rows(self) -> list[dict[str, Any]]:
         return self._beside_best(

@@ -34,7 +34,8 @@ def permutation_test(
     """Does `metric` differ between `a` and `b`? The statistic is that difference.
 
     Say whether the samples are `paired`. Without `b`, `a` holds paired differences. If there
-    are no more arrangements than `resamples`, each is taken once and the p-value is exact.
+    are no more arrangements than `resamples`, each is taken once and the p-value is exact. A
+    paired test rounds `resamples` up to a power of two.
 
     >>> float(permutation_test([0.1, 0.2, -0.3, 0.4]).p_value * 16)
     10.0

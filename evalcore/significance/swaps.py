@@ -1,9 +1,10 @@
 """The p-values behind paired tests, from counts, moments or encoded rows."""
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import mul
 
-from evalcore.arrays import as_float, as_integer, namespace, rounded_up
+from evalcore.arrays import as_float, as_integer, epsilon, namespace
 from evalcore.backend import Array, Record, backend_of
 from evalcore.inputs.door import Door
 from evalcore.inputs.options import Alternative
@@ -11,9 +12,17 @@ from evalcore.metrics.means import Mean
 from evalcore.metrics.rows import Rows, collapse
 from evalcore.metrics.sample import Sample, tabulate
 from evalcore.metrics.table import MOST_DENSE, Dense, Table
-from evalcore.resampling.flips import enumerates, flipped_sums, over_flips, without_zero_rows
+from evalcore.resampling.flips import (
+    MOST_TRANSFORMED,
+    enumerates,
+    flipped_sums,
+    over_flips,
+    signed_sums,
+    uses_subgroup,
+    without_zero_rows,
+)
 from evalcore.resampling.replicates import cells_worth_drawing
-from evalcore.resampling.request import Request, in_rounds
+from evalcore.resampling.request import Request, at_home, in_rounds
 from evalcore.results.codes import Method
 from evalcore.tails import Outcome, below_signal, outcome, sampled_p_value
 
@@ -24,19 +33,22 @@ def permutation(door: Door, rows: Rows, request: Request, alternative: Alternati
         rows = collapse(rows, cells_worth_drawing(rows.design))
     counts = rows.design.counts
     if not (isinstance(rows.metric, Mean) and rows.metric.counts_by_truth):
-        return swap_test(door, _swaps(rows), counts, request, alternative)
+        return _swap_test(door, _swaps(rows), counts, request, alternative)
     table, scale = _differences(rows)
-    if door.hands_over and counts is None and table.units > 32:
-        table = table.padded(rounded_up(table.units, 3 if table.units < 2**16 else 5))
-    complete = enumerates(table.units, counts, request.resamples)
-    cost = 0 if complete else table.units * (0.25 if counts is None else 200)
-    null = in_rounds(door, partial(door.engine.compile(_flip_signs), table, counts), request, cost)
-    observed = table.total(counts)[0]
+    if counts is None:
+        null = signed_sums(table, at_home(door, request))
+        observed = null[0, 0]
+    else:
+        program = partial(door.engine.compile(_flip_cells), table, counts)
+        null = in_rounds(door, program, request, 200 * table.units)
+        observed = table.total(counts)[0]
     rounding = below_signal(4 * max(rows.epsilons) * scale, observed)
-    return _outcome(door, observed, null, rounding, alternative, complete)
+    tie = 4 * (epsilon(null) if counts is None else door.engine_epsilon), rounding
+    complete = enumerates(table.units, counts, request.resamples)
+    return _outcome(observed, null, tie, alternative, complete, is_group=counts is None)
 
 
-def swap_test(
+def _swap_test(
     door: Door, swaps: "Swaps", counts: Array | None, request: Request, alternative: Alternative
 ) -> Outcome:
     if swaps.pooled.takes_rows:
@@ -44,40 +56,46 @@ def swap_test(
     else:
         observed = swaps.difference(door.xp.zeros((swaps.moves.width, 1)))[0, 0]
     complete = enumerates(swaps.moves.units, counts, request.resamples)
-    cost = 0 if complete else swaps.moves.units * (10 if counts is None else 200)
+    is_group = complete or (uses_subgroup(swaps.moves, counts) and not swaps.pooled.takes_rows)
+    cost = 0 if is_group else swaps.moves.units * (10 if counts is None else 200)
     null = in_rounds(door, partial(door.engine.compile(_swap), swaps, counts), request, cost)
     rounding = 4 * (door.epsilon + 2 * door.engine_epsilon) * door.xp.abs(swaps.pooled.scores[0])
-    return _outcome(door, observed, null, rounding, alternative, complete)
+    tie = 4 * max(door.epsilon, door.engine_epsilon), rounding
+    return _outcome(observed, null, tie, alternative, complete, is_group)
 
 
 def _outcome(
-    door: Door,
     observed: Array,
     null: Array,
-    rounding: Array,
+    tie: tuple[float, Array],
     alternative: Alternative,
     complete: bool,
+    is_group: bool,
 ) -> Outcome:
-    xp, null = door.xp, null[0, :]
-    spread = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
-    tie = 4 * max(door.epsilon, door.engine_epsilon) * spread + rounding
-    p_value = sampled_p_value(observed, null, tie, alternative, complete)
+    """Values tie within a share of the largest, plus a constant. A group has the identity."""
+    xp = namespace(null)
+    null = null[0, :]
+    largest = xp.max(xp.where(xp.isnan(null), 0.0, xp.abs(null)))
+    p_value = sampled_p_value(observed, null, tie[0] * largest + tie[1], alternative, is_group)
     return outcome(p_value, Method.EXACT_PERMUTATION if complete else Method.PERMUTATION)
 
 
 def _differences(rows: Rows) -> tuple[Dense, Array]:
     """Each unit's A − B, and the size of the values whose rounding the sums inherit."""
-    design, (a, b) = rows.design, (as_float(model[0]) for model in rows.models)
-    xp, weights = namespace(a, b), 1.0 if design.weights is None else design.weights
-    if len(rows.models[0]) > 1:
-        weights = weights * as_float(rows.models[0][1])
-    table = Dense(design.per_unit((a - b) * weights)[None, :])
-    sizes = xp.where(a == b, 0.0, xp.maximum(xp.abs(a), xp.abs(b)) * weights)
-    scale = Dense(sizes[None, :]).spread()[0]
+    design = rows.design
+    a, b = (as_float(model[0]) for model in rows.models)
+    factors = [as_float(x) for x in (design.weights, *rows.models[0][1:]) if x is not None]
+    gaps = reduce(mul, factors, a - b)
+    differs = gaps != 0
+    if backend_of(gaps).is_traced(gaps) or not namespace(gaps).all(differs):
+        factors.append(as_float(differs))
+    sizes = [Dense(reduce(mul, factors, x)[None, :]).spread()[0] for x in (a, b)]
+    table = Dense(design.per_unit(gaps)[None, :])
+    scale = namespace(gaps).maximum(*sizes)
     return table if design.counts is not None else without_zero_rows(table), scale
 
 
-def _flip_signs(table: Dense, counts: Array | None, request: Request) -> Array:
+def _flip_cells(table: Dense, counts: Array, request: Request) -> Array:
     total = table.total(counts)[:, None]
     return flipped_sums(table, counts, request, lambda flipped: total - 2 * flipped)
 
@@ -123,7 +141,7 @@ def _swaps(rows: Rows) -> Swaps:
     pooled = tabulate(rows._replace(models=[features], design=both), most_cells=0)
     from_b = as_float(xp.arange(2 * size) >= size)
     moves = pooled.table.scaled(2 * from_b - 1).regrouped(xp.concat([units, units]), size)
-    if moves.width <= 64 and moves.width * size <= MOST_DENSE:
+    if moves.width <= MOST_TRANSFORMED and moves.width * size <= MOST_DENSE:
         moves = moves.dense()
     if isinstance(moves, Dense) and design.counts is None and not pooled.metric.takes_rows:
         moves = without_zero_rows(moves)

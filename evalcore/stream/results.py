@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from evalcore.arrays import as_float, as_integer
-from evalcore.assess import defaults
+from evalcore.assess import defaults, differences
 from evalcore.assess.compare import compare_evidence, direction_of
 from evalcore.assess.estimate import finish
 from evalcore.assess.evidence import Evidence
@@ -25,14 +25,11 @@ from evalcore.metrics.median import Median
 from evalcore.metrics.rows import Rows, stratified
 from evalcore.metrics.sample import A_MINUS_B, Sample
 from evalcore.metrics.table import Dense
-from evalcore.resampling.flips import without_zero_rows
 from evalcore.results.codes import Method
-from evalcore.significance.swaps import Swaps, swap_test
 from evalcore.stream.buckets import NOT_BINARY, TOKENS, Buckets
 from evalcore.stream.buffer import Buffer
 from evalcore.stream.state import FORMAT_VERSION, State, require_alike, unpacked
 from evalcore.stream.wagers import Wagers
-from evalcore.tails import Outcome
 
 
 @dataclass
@@ -126,24 +123,12 @@ def _study(door: Door, parts: list[Any], resamples: int, rng: Any) -> Study:
 def _interval(evidence: Evidence) -> Fit:
     """The usual default. A proportion of single rows needs only its counts, not the buckets."""
     study = evidence.study
-    if not isinstance(study, BucketStudy) or not isinstance(study.metric, Mean) or evidence.paired:
+    if not isinstance(study, BucketStudy) or not isinstance(study.metric, Mean):
         return defaults.default(evidence)
     counted = evidence.is_proportion & (study.flags[evidence.model] & TOKENS == 0)
     return choose(
         counted, lambda: unlinked(defaults.wilson)(evidence), lambda: defaults.default(evidence)
     )
-
-
-def _test(evidence: Evidence, alternative: Alternative) -> Outcome:
-    study = evidence.study
-    if not isinstance(study, BucketStudy):
-        return default_test(evidence, alternative)
-    sample, (a, b) = study.sample, (table.dense() for table in study.sample.tables)
-    pooled = replace(
-        sample, tables=(a,), contexts=sample.contexts[:1], totals=(sum(sample.totals),)
-    )
-    swaps = Swaps(pooled, sample.totals[0], without_zero_rows(Dense(b.values - a.values)))
-    return swap_test(study.door, swaps, None, study.request, alternative)
 
 
 def _by_name(state: State, results: list[Any]) -> Any:
@@ -218,7 +203,14 @@ def compare(
         )
         results.append(
             compare_evidence(
-                evidence, _interval, _interval, _test, wanted, direction, margin, names
+                evidence,
+                differences.interval,
+                _interval,
+                default_test,
+                wanted,
+                direction,
+                margin,
+                names,
             )
         )
     return _by_name(a, results)

@@ -9,7 +9,7 @@ from evalcore import exact, metrics
 from evalcore.assess.compare import compare, direction_of, two_names
 from evalcore.assess.fit import Wanted
 from evalcore.assess.methods import of_error
-from evalcore.assess.verdict import conclude, tail_grid
+from evalcore.assess.verdict import cautious, conclude, tail_grid
 from evalcore.backend import Array, load
 from evalcore.inputs import samples
 from evalcore.inputs.options import Alternative, check_choice
@@ -137,7 +137,8 @@ def _over_splits(
     name = f"difference in {a.metric.name}"
     gap = wanted.estimate(fit, value, np.asarray(len(a.truth)), name, evidence.range, ())
     estimates = overlap.estimate_of(a, wanted.level), overlap.estimate_of(b, wanted.level), gap
-    return conclude(estimates, fit, tails, tested, wanted, direction, margin)
+    tested = tested if test else cautious(tested, fit, wanted.alternative)
+    return conclude(estimates, fit, tested, wanted, direction, margin, named=test is not None)
 
 
 def _five_by_two(gaps: Array, test: str, alternative: Alternative) -> tuple[Spread, Outcome]:
