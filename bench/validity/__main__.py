@@ -1,6 +1,6 @@
 import sys
 
-from bench.validity.report import main
+from bench.validity.run import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,156 +1,209 @@
-"""SciPy's and statsmodels' defaults for the same questions. Each returns (low, high, p_value)."""
+"""Textbook methods for the same questions, written without evalcore.
 
-from functools import partial
-from itertools import combinations
+Each takes a test set's values and the true value, and returns a `Reading`.
+"""
+
+from functools import cache
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
-from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
-from statsmodels.stats.weightstats import DescrStatsW
+from scipy.special import bdtr, betaincinv, ndtri, stdtr, stdtrit
 
-RESAMPLES = 999
-
-
-def _by_class(truth, prediction):
-    """Each class's hits, true count and predicted count, for every row of a batch."""
-    truth, prediction = (np.atleast_2d(x).astype(int) for x in (truth, prediction))
-    k = max(truth.max(), prediction.max(), 1) + 1
-    offsets = k * np.arange(len(truth))[:, None]
-    parts = (truth, truth == prediction), (truth, None), (prediction, None)
-    return [
-        np.bincount((x + offsets).ravel(), w if w is None else w.ravel(), len(x) * k).reshape(-1, k)
-        for x, w in parts
-    ]
-
-
-def _confusion(name, truth, prediction, axis=-1):
-    hits, actual, predicted = _by_class(truth, prediction)
-    n, chance = truth.shape[-1], np.sum(actual * predicted, -1)
-    excess = n * hits.sum(-1) - chance
-    spreads = (n**2 - np.sum(actual**2, -1)) * 1.0 * (n**2 - np.sum(predicted**2, -1))
-    values = {
-        "f1": lambda: 2 * hits[:, 1] / (actual + predicted)[:, 1],
-        "precision": lambda: hits[:, 1] / predicted[:, 1],
-        "macro_f1": lambda: np.nanmean(2 * hits / (actual + predicted), -1),
-        "balanced_accuracy": lambda: np.nanmean(hits / actual, -1),
-        "mcc": lambda: excess / np.sqrt(spreads),
-        "kappa": lambda: excess / (n**2 - chance),
-    }[name]()
-    return values.reshape(truth.shape[:-1])
-
-
-def _auc(truth, scores, axis=-1):
-    m, n = truth.sum(-1), truth.shape[-1]
-    return (np.sum(truth * stats.rankdata(scores, axis=-1), -1) - m * (m + 1) / 2) / (m * (n - m))
-
-
-def _average_precision(truth, scores, axis=-1):
-    flagged = stats.rankdata(-scores, "max", axis=-1).astype(int)
-    found = np.cumsum(np.take_along_axis(truth, np.argsort(-scores), -1), -1)
-    return np.sum(truth * np.take_along_axis(found, flagged - 1, -1) / flagged, -1) / truth.sum(-1)
-
-
-def _ece(truth, chance, axis=-1):
-    bins = np.clip(np.ceil(10 * chance), 1, 10)
-    return sum(np.abs(np.mean((truth - chance) * (bins == b), -1)) for b in range(1, 11))
-
-
-CONFUSION = ("f1", "precision", "macro_f1", "balanced_accuracy", "mcc", "kappa")
-STATISTICS = {
-    **{name: partial(_confusion, name) for name in CONFUSION},
-    "roc_auc": _auc,
-    "average_precision": _average_precision,
-    "ece": _ece,
-    "median": np.median,
-    "rmse": lambda y, p, axis=-1: np.sqrt(np.mean((y - p) ** 2, -1)),
-    "r2": lambda y, p, axis=-1: 1 - np.mean((y - p) ** 2, -1) / np.var(y, -1),
-}
+WELCH = "Welch"
+WILD_BOOTSTRAP = "wild cluster bootstrap"
+Z = ndtri(0.975)
+WILD_BITS = 11
+ROUNDING = 1e-9
 PER_ROW = {
     "mean": lambda x: x,
-    "accuracy": lambda y, p: y == p,
+    "accuracy": lambda y, p: 1.0 * (y == p),
     "mse": lambda y, p: (y - p) ** 2,
-    "brier": lambda y, p: (y - np.clip(p, 0, 1)) ** 2,
+    "mae": lambda y, p: np.abs(y - p),
+    "brier": lambda y, p: (y - p) ** 2,
     "log_loss": lambda y, p: -np.log(np.where(y, p, 1 - p)),
 }
 
 
-def bootstrap(statistic, *data):
-    """BCa by default; past 1000 rows percentile, as SciPy's jackknife is quadratic."""
-    method = "BCa" if len(data[0]) <= 1000 else "percentile"
-    options = {"paired": len(data) > 1, "n_resamples": RESAMPLES, "batch": 250, "rng": 0}
-    return *stats.bootstrap(data, statistic, method=method, **options).confidence_interval, nan
+class Reading(NamedTuple):
+    """A 95% interval's hit and width, and the p-value against zero."""
+
+    covered: bool
+    width: float
+    p_value: float
 
 
-def _t(values):
-    result = stats.ttest_1samp(values, 0.0)
-    return *result.confidence_interval(), result.pvalue
+def interval(low, high, truth, p_value=nan):
+    return Reading(low - ROUNDING <= truth <= high + ROUNDING, high - low, p_value)
 
 
-def _clustered(values, groups):
-    from statsmodels.regression.linear_model import OLS
-
-    fit = OLS(values, np.ones(len(values))).fit(cov_type="cluster", cov_kwds={"groups": groups})
-    return *fit.conf_int()[0], fit.pvalues[0]
-
-
-def _mcnemar(a, b):
-    table = [[0, np.sum(a > b)], [np.sum(b > a), 0]]
-    return *DescrStatsW(1.0 * a - b).tconfint_mean(), mcnemar(table).pvalue
+def _student(value, variance, df, truth):
+    if not variance > 0:
+        return interval(value, value, truth, float(value == 0))
+    error = np.sqrt(variance)
+    half_width = stdtrit(df, 0.975) * error
+    p_value = 2 * stdtr(df, -abs(value) / error)
+    return interval(value - half_width, value + half_width, truth, p_value)
 
 
-def _leaderboard(columns):
-    p_values = [stats.ttest_rel(a, b).pvalue for a, b in combinations(columns, 2)]
-    return nan, nan, multipletests(np.nan_to_num(p_values, nan=1.0))[1].min()
+def t(values, truth):
+    n = len(values)
+    return _student(values.mean(), values.var(ddof=1) / n, n - 1, truth)
 
 
-def peers_of(question, metric, data, options):
-    """For one data set: each peer's name, whether it resamples, and the call."""
-    if question == "leaderboard":
-        rows = [
-            1.0 * PER_ROW[metric](*data[:-1], x) for x in data[-1].values() if metric in PER_ROW
-        ]
-        return (
-            {"SciPy t, statsmodels Holm-Šidák": (True, partial(_leaderboard, rows))} if rows else {}
-        )
-    models = 1 if question == "estimate" else 2
+def welch(a, b, truth):
+    parts = np.array([x.var(ddof=1) / len(x) for x in (a, b)])
+    df = parts.sum() ** 2 / (parts[0] ** 2 / (len(a) - 1) + parts[1] ** 2 / (len(b) - 1))
+    return _student(a.mean() - b.mean(), parts.sum(), df, truth)
+
+
+def wilson(right, truth):
+    n = len(right)
+    k = right.sum()
+    centre = (k + Z**2 / 2) / (n + Z**2)
+    half_width = Z * np.sqrt(k * (n - k) / n + Z**2 / 4) / (n + Z**2)
+    return interval(centre - half_width, centre + half_width, truth)
+
+
+def clopper_pearson(right, truth):
+    n = len(right)
+    k = right.sum()
+    low = betaincinv(k, n - k + 1, 0.025) if k > 0 else 0.0
+    high = betaincinv(k + 1, n - k, 0.975) if k < n else 1.0
+    return interval(low, high, truth)
+
+
+def mcnemar(differences, truth):
+    """The exact test, with Agresti and Min's interval."""
+    wins = np.count_nonzero(differences > 0)
+    losses = np.count_nonzero(differences < 0)
+    n = len(differences) + 2
+    centre = (wins - losses) / n
+    half_width = Z * np.sqrt(wins + losses + 1 - n * centre**2) / n
+    p_value = min(1.0, 2 * bdtr(min(wins, losses), wins + losses, 0.5))
+    return interval(centre - half_width, centre + half_width, truth, p_value)
+
+
+def _placements(labels, scores):
+    """The proportion of negatives below each positive, and of positives above each negative."""
+
+    def below(x, others):
+        others = np.sort(others)
+        ranks = np.searchsorted(others, x, "left") + np.searchsorted(others, x, "right")
+        return ranks / (2 * len(others))
+
+    positives = scores[labels == 1]
+    negatives = scores[labels == 0]
+    return below(positives, negatives), 1 - below(negatives, positives)
+
+
+def delong(labels, outputs, truth):
+    """For one AUC or the difference of two."""
+    placements = [_placements(labels, scores) for scores in outputs]
+    classes = [x[0] - x[1] if len(x) == 2 else x[0] for x in zip(*placements, strict=True)]
+    variance = sum(x.var(ddof=1) / len(x) for x in classes)
+    return _student(classes[0].mean(), variance, np.inf, truth)
+
+
+def cluster_t(sums, sizes, truth):
+    """With the usual factor G / (G − 1), and G − 1 degrees of freedom."""
+    count = len(sums)
+    mean = sums.sum() / sizes.sum()
+    variance = np.sum((sums - sizes * mean) ** 2) / sizes.sum() ** 2 * count / (count - 1)
+    return _student(mean, variance, count - 1, truth)
+
+
+@cache
+def _rademacher(count):
+    """Every pattern of signs if there are few, else random ones. The first changes nothing."""
+    if count <= WILD_BITS:
+        bits = np.arange(2**count)[:, None] >> np.arange(count) & 1
+    else:
+        bits = np.random.default_rng(count).integers(2, size=(2**WILD_BITS, count))
+        bits[0] = 0
+    return 1.0 - 2 * bits
+
+
+def _wild_p_value(residuals, sizes):
+    """From the groups' sums of residuals under the null hypothesis."""
+    signs = _rademacher(len(sizes))
+    means = signs @ residuals / sizes.sum()
+    # The sum over groups of (sign × residual − size × mean)², multiplied out.
+    squares = residuals @ residuals - 2 * means * (signs @ (residuals * sizes))
+    squares += means**2 * (sizes @ sizes)
+    statistics = np.abs(means) / np.sqrt(np.maximum(squares, 1e-300))
+    return np.mean(statistics >= statistics[0] * (1 - ROUNDING))
+
+
+def wild_bootstrap(sums, sizes, truth):
+    """The restricted bootstrap of the cluster-robust t. It covers where it accepts the truth."""
+    covered = _wild_p_value(sums - truth * sizes, sizes) >= 0.05
+    return Reading(covered, nan, _wild_p_value(sums, sizes))
+
+
+def _group_sums(values, keywords):
+    sizes = np.bincount(keywords["groups"])
+    present = sizes > 0
+    sums = np.bincount(keywords["groups"], values)[present]
+    if keywords.get("over") == "groups":
+        return sums / sizes[present], np.ones(len(sums))
+    return sums, 1.0 * sizes[present]
+
+
+def _of_means(metric, rows, keywords, truth):
+    values = rows[0] - rows[1] if len(rows) == 2 else rows[0]
+    if keywords.get("runs"):
+        return {
+            "t over rows": t(values.mean(axis=0), truth),
+            "t over seeds": t(values.mean(axis=1), truth),
+        }
+    if "groups" in keywords:
+        sums, sizes = _group_sums(values, keywords)
+        return {
+            "cluster-robust t": cluster_t(sums, sizes, truth),
+            WILD_BOOTSTRAP: wild_bootstrap(sums, sizes, truth),
+        }
+    if "weights" in keywords:
+        weights = keywords["weights"]
+        return {"sandwich t": cluster_t(weights * values, weights, truth)}
+    if values.ndim > 1:  # a row's tokens
+        return {"t": t(values.mean(axis=1), truth)}
+    if metric != "accuracy":
+        return {"t": t(values, truth)}
+    if len(rows) == 2:
+        return {"t": t(values, truth), "McNemar": mcnemar(values, truth)}
+    return {
+        "t": t(values, truth),
+        "Wilson": wilson(values, truth),
+        "Clopper-Pearson": clopper_pearson(values, truth),
+    }
+
+
+def peer_readings(question, metric, sample, truth):
+    """Each peer's reading of one model's score, or of a difference."""
+    shared, outputs, keywords = sample
     if question == "compare_independent":
         if metric not in PER_ROW:
             return {}
-        result = stats.ttest_ind(*(1.0 * PER_ROW[metric](*side) for side in data))
-        return {"SciPy t": (False, lambda: (*result.confidence_interval(), result.pvalue))}
-    shared, own = data[:-models], data[-models:]
+        return {WELCH: welch(*(PER_ROW[metric](*side) for side in outputs), truth)}
     if metric in PER_ROW:
-        rows = [1.0 * PER_ROW[metric](*shared, x) for x in own]
-        rows = [x.mean(axis=0) for x in rows] if options.get("runs") else rows
-        return _of_rows(rows, options)
-    if metric not in STATISTICS or options:
-        return {}
-
-    def statistic(*arrays, axis=-1):
-        each = [STATISTICS[metric](*arrays[:-models], x, axis=-1) for x in arrays[-models:]]
-        return each[0] - each[1] if models == 2 else each[0]
-
-    return {"SciPy bootstrap": (True, partial(bootstrap, statistic, *data))}
+        return _of_means(metric, [PER_ROW[metric](*shared, x) for x in outputs], keywords, truth)
+    if metric == "roc_auc" and outputs[0].ndim == 1 and not keywords:
+        return {"DeLong": delong(*shared, outputs, truth)}
+    return {}
 
 
-def _of_rows(rows, options):
-    values = rows[0] - rows[1] if len(rows) == 2 else rows[0]
-    if "groups" in options:
-        return {"statsmodels cluster": (False, partial(_clustered, values, options["groups"]))}
-    if options:
-        return {"SciPy t": (False, partial(_t, values))}
-    if not all(np.isin(x, (0, 1)).all() for x in rows):
-        return {
-            "SciPy t": (False, partial(_t, values)),
-            "SciPy bootstrap": (True, partial(bootstrap, np.mean, values)),
-        }
-    if len(rows) == 2:
-        return {"statsmodels McNemar, t": (False, partial(_mcnemar, *rows))}
-    k, n = int(values.sum()), len(values)
-    return {
-        "statsmodels normal": (False, lambda: (*proportion_confint(k, n), nan)),
-        "SciPy exact": (False, lambda: (*stats.binomtest(k, n).proportion_ci(), nan)),
-    }
+def bonferroni_t(metric, sample):
+    """A leaderboard's p-values from paired or cluster-robust t tests; None if there are none."""
+    shared, outputs, keywords = sample
+    if metric not in PER_ROW or keywords.get("runs"):
+        return None
+    rows = np.array([PER_ROW[metric](*shared, x) for x in outputs])
+    groups = keywords.get("groups", np.arange(rows.shape[1]))
+    means = rows.mean(axis=1)
+    residuals = np.array([np.bincount(groups, x) for x in rows - means[:, None]])
+    models, count = residuals.shape
+    covariance = residuals @ residuals.T / rows.shape[1] ** 2 * count / (count - 1)
+    variances = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+    statistics = np.abs(means[:, None] - means) / np.sqrt(np.maximum(variances, 1e-300))
+    return np.minimum(1.0, models * (models - 1) * stdtr(count - 1, -statistics))

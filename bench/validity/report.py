@@ -1,113 +1,139 @@
-"""Measure the defaults' coverage, width, false alarms and power beside SciPy and statsmodels.
+"""The benchmark's results as Markdown tables, and in full as CSV."""
 
-Prints a summary by family. The exit status is 1 if a requirement is missed.
-"""
-
-import argparse
 import csv
-import os
-import re
-import sys
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from bench.validity.scenarios import scenarios
-from bench.validity.simulate import LEAST_MEAN_COVERAGE, faults, relative_width, simulate
+from bench.validity.requirements import (
+    Rates,
+    best_valid_peer,
+    faults,
+    level_faults,
+    monte_carlo_error,
+    rates_of,
+)
+
+FAMILY_COLUMNS = (
+    "Family",
+    "Scenarios",
+    "Coverage, worst / mean",
+    "False alarms, worst",
+    "At 0.005, worst",
+    "Power, mean",
+    "Power beside the best valid peer's",
+    "Width over the best valid peer's, median / worst",
+)
+CASE_COLUMNS = (
+    "Known hard case",
+    "Coverage",
+    "False alarms",
+    "At 0.005",
+    "Power",
+    "Best valid peer's",
+    "Width over the best valid peer's",
+)
 
 
-def chosen(arguments):
-    return [s for s in scenarios(arguments.data) if re.search(arguments.only, s.label)]
+class Figures(NamedTuple):
+    """One scenario's rates, beside the best of its valid peers'."""
+
+    ours: Rates
+    peer: Rates
+
+    @property
+    def relative_width(self):
+        return self.ours.width / self.peer.width
 
 
-def run(arguments, index):
-    scenario = chosen(arguments)[index]
-    repeats = arguments.repeats // (1 if scenario.question == "estimate" else 2)
-    rates = simulate(scenario, repeats, not arguments.no_peers)
-    for fault in faults(scenario, rates):
-        print(f"{scenario.label}: {fault}", file=sys.stderr, flush=True)
-    return rates
+def _figures(scenario, outcome):
+    return Figures(rates_of(outcome.ours), best_valid_peer(scenario, outcome))
 
 
-def _span(values, *summaries, form="{:.1%}"):
+def _cell(values, *summaries, form="{:.1%}"):
     known = [value for value in values if not np.isnan(value)]
     return " / ".join(form.format(summary(known)) for summary in summaries) if known else ""
 
 
-def summary_row(family, results):
-    ours = [(scenario, rates[None]) for scenario, rates in results]
-    theirs = [(s, peer) for s, rates in results for name, peer in rates.items() if name]
-    cells = [family, str(len(results))]
-    cells += [_span([r.coverage for _, r in side], min, np.mean) for side in (ours, theirs)]
-    cells += [_span([r.rejections for s, r in side if s.is_null], max) for side in (ours, theirs)]
-    cells += [
-        _span([r.rejections for s, r in side if not s.is_null], np.mean) for side in (ours, theirs)
-    ]
-    cells.append(_span([relative_width(*result) for result in results], max, form="{:.2f}"))
-    return "| " + " | ".join(cells) + " |"
+def _coverage(figures, *summaries):
+    kinds = (("", "coverage"), ("ranks ", "ranks"), ("winner ", "winner"))
+    cells = ((name, _cell([getattr(x.ours, f) for x in figures], *summaries)) for name, f in kinds)
+    return "; ".join(name + cell for name, cell in cells if cell)
 
 
-def write_table(path, results):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(
-            [
-                "scenario",
-                "method",
-                "repeats",
-                "coverage",
-                "coverage_error",
-                "rejections",
-                "rejections_error",
-                "width",
-                "evalcore_width_over_this",
-            ]
-        )
-        for scenario, rates in results:
-            for name, r in rates.items():
-                numbers = r.coverage, r.error(r.coverage), r.rejections, r.error(r.rejections)
-                numbers += (np.nan, r.width) if name else (r.width, np.nan)
-                cells = ("" if np.isnan(x) else f"{x:.3g}" for x in numbers)
-                table.writerow([scenario.label, name or "evalcore", r.repeats, *cells])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--repeats", type=int, default=2000, help="for an estimate; half for a test"
+def _family_row(family, figures):
+    # Only scenarios that have a valid peer, so that the two means can be compared.
+    matched = [x for x in figures if not np.isnan(x.peer.power)]
+    powers = [x.ours.power for x in matched], [x.peer.power for x in matched]
+    return (
+        family,
+        str(len(figures)),
+        _coverage(figures, min, np.mean),
+        _cell([x.ours.false_alarms for x in figures], max),
+        _cell([x.ours.strict_false_alarms for x in figures], max),
+        _cell([x.ours.power for x in figures], np.mean),
+        " / ".join(_cell(x, np.mean) for x in powers if x),
+        _cell([x.relative_width for x in figures], np.median, max, form="{:.2f}"),
     )
-    parser.add_argument("--only", default="", help="a regular expression for scenarios' labels")
-    parser.add_argument("--data", type=Path, help="a folder of real predictions; see the docs")
-    parser.add_argument("--csv", type=Path, help="where to write every scenario's figures")
-    parser.add_argument("--no-peers", action="store_true")
-    arguments = parser.parse_args()
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    selected = chosen(arguments)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        results = list(
-            zip(selected, pool.map(partial(run, arguments), range(len(selected))), strict=True)
-        )
-    if arguments.csv:
-        write_table(arguments.csv, results)
+
+
+def _case_row(scenario, figures):
+    ours, peer = figures
+    rates = ours.false_alarms, ours.strict_false_alarms, ours.power, peer.power
+    return (
+        f"`{scenario.question}`: {scenario.title}" + ("" if scenario.required else " (a limit)"),
+        _coverage([figures], min),
+        *(_cell([rate], min) for rate in rates),
+        _cell([figures.relative_width], min, form="{:.2f}"),
+    )
+
+
+def _table(columns, rows):
+    lines = (columns, ("---", *["--:"] * (len(columns) - 1)), *rows)
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def tables(results):
     families = defaultdict(list)
-    for scenario, rates in results:
-        families[scenario.family].append((scenario, rates))
-    print(
-        "| Family | Scenarios | Coverage, worst / mean | Peers' | False alarms, worst | "
-        "Peers' | Power, mean | Peers' | Width, worst |"
-    )
-    print("|---" + "|--:" * 8 + "|")
-    print(*(summary_row(*family) for family in families.items()), sep="\n")
-    found = [f"{s.label}: {fault}" for s, rates in results for fault in faults(s, rates)]
-    coverages = [
-        rates[None].coverage for s, rates in results if s.required and s.question != "leaderboard"
-    ]
-    if coverages:
-        print(f"\nMean coverage: {np.mean(coverages):.1%}")
-        found += ["mean coverage"] * bool(np.mean(coverages) < LEAST_MEAN_COVERAGE)
-    print(*(f"FALLS SHORT: {fault}" for fault in found), sep="\n")
-    return 1 if found else 0
+    cases = []
+    for scenario, outcome in results:
+        figures = _figures(scenario, outcome)
+        families[scenario.family].append(figures)
+        if scenario.title:
+            cases.append(_case_row(scenario, figures))
+    summary = _table(FAMILY_COLUMNS, [_family_row(*family) for family in families.items()])
+    return summary + ("\n\n" + _table(CASE_COLUMNS, cases) if cases else "")
+
+
+def progress_line(scenario, outcome):
+    rates = rates_of(outcome.ours)._asdict()
+    known = ", ".join(f"{name} {x:.3g}" for name, x in rates.items() if not np.isnan(x))
+    verdict = "".join(f" FALLS SHORT: {fault}" for fault in faults(scenario, outcome))
+    return f"{outcome.seconds:5.1f} s  {scenario.label} | {known}{verdict}"
+
+
+def _csv_rows(scenario, outcome):
+    for method, answers in {"evalcore": outcome.ours, **outcome.peers}.items():
+        row = {"scenario": scenario.label, "method": method}
+        if answers is not None:
+            repeats = len(answers.covered)
+            row["repeats"] = repeats
+            row["refused"] = outcome.refused
+            row["holds_level"] = not level_faults(scenario, answers)
+            for name, value in rates_of(answers)._asdict().items():
+                if not np.isnan(value):
+                    row[name] = f"{value:.4g}"
+                    if name != "width":
+                        row[f"{name}_error"] = f"{monte_carlo_error(value, repeats):.2g}"
+        yield row
+
+
+def write_csv(path, results):
+    rates = [name + suffix for name in Rates._fields[:-1] for suffix in ("", "_error")]
+    columns = ["scenario", "method", "repeats", "refused", "holds_level", *rates, "width"]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.DictWriter(file, columns, lineterminator="\n")
+        table.writeheader()
+        for result in results:
+            table.writerows(_csv_rows(*result))

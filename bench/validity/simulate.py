@@ -1,128 +1,152 @@
-"""One scenario's coverage, width and rejections, and the requirements on them."""
+"""Put a scenario's question to evalcore and its peers, on the same test sets."""
 
-import warnings
+import time
 import zlib
 from collections import defaultdict
-from contextlib import nullcontext
-from itertools import count, islice
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
 
 import evalcore as ec
-from bench.validity.peers import peers_of
+from bench.validity.peers import Reading, bonferroni_t, interval, peer_readings
 
-RESAMPLES = 999
-FOR_A_RIVAL = 150
-LEAST_COVERAGE = 0.915
-LEAST_MEAN_COVERAGE = 0.94
-MOST_FALSE_ALARMS = 0.06
-MOST_WIDTH = 1.1
+RESAMPLES = 2048
 
 
-class Rates(NamedTuple):
-    """NaN for what does not apply."""
+class Answers(NamedTuple):
+    """How a method did on one test set, or arrays for many. NaN where it does not apply."""
 
-    repeats: int
-    coverage: float
-    rejections: float
-    width: float
-    """For evalcore the mean width; for a peer, evalcore's over the peer's on the same data."""
-
-    def error(self, rate):
-        return (rate * (1 - rate) / self.repeats) ** 0.5
-
-    @property
-    def covers(self):
-        return not self.coverage < LEAST_COVERAGE - 2 * self.error(LEAST_COVERAGE)
+    covered: float = nan
+    width: float = nan
+    null_p: float = nan
+    """The smallest p-value against a hypothesis that is true."""
+    effect_p: float = nan
+    """The p-value against one that is false; on a leaderboard, for the largest true gap."""
+    ranks_covered: float = nan
+    winner_covered: float = nan
 
 
-def _answer(scenario, data, options, seed):
-    call = getattr(ec, scenario.question)
-    result = call(scenario.metric, *data, **options, resamples=RESAMPLES, rng=seed)
-    if scenario.question == "leaderboard":
-        return np.nan, np.nan, result.p_values.min()
+class Outcome(NamedTuple):
+    ours: Answers | None
+    peers: dict[str, Answers]
+    refused: int = 0
+    """Test sets that were drawn again, as the metric was undefined on them."""
+    seconds: float = 0.0
+    error: str = ""
+
+
+def _answers(scenario, reading):
+    covered, width, p_value = reading
     if scenario.question == "estimate":
-        return result.low, result.high, np.nan
-    return result.difference.low, result.difference.high, result.p_value
+        return Answers(covered, width)
+    if scenario.question == "margin" or scenario.target == 0:
+        return Answers(covered, width, null_p=p_value)
+    return Answers(covered, width, effect_p=p_value)
 
 
-def _rates(answers, truth, scenario, ours=None):
-    low, high, p_value = np.array(answers, dtype=float).T
-    slack = 1e-12
-    tested = scenario.question != "estimate" and not np.isnan(p_value).all()
-    coverage = np.mean((low - slack <= truth) & (truth <= high + slack))
-    rejections = np.mean(p_value < 0.05 if tested else (low > 0) | (high < 0))
-    known = np.isfinite(high - low)
-    width = np.mean((high - low)[known]) if known.any() else np.nan
-    if ours is not None and known.any():
-        width = np.mean(ours[known]) / width
-    return Rates(
-        len(answers),
-        np.nan if scenario.question == "leaderboard" else coverage,
-        np.nan if scenario.question == "estimate" else rejections,
-        width,
+def _pairs(scenario, p_values):
+    """From a leaderboard's p-values, in the order in which the models were given."""
+    differences = scenario.true_differences
+    equal = np.triu(differences == 0, 1)
+    return Answers(
+        null_p=p_values[equal].min() if equal.any() else nan,
+        effect_p=p_values.flat[differences.argmax()] if differences.any() else nan,
     )
 
 
-def _data_sets(scenario):
-    """Data with evalcore's answer, for as long as they are asked for."""
-    rng = np.random.default_rng(zlib.crc32(scenario.label.encode()))
-    for seed in count():
-        data, options = scenario.draw(rng)
+def _checked(p_values):
+    # A NaN would pass for a test that raises no false alarms.
+    if np.isnan(p_values).any():
+        raise ArithmeticError("a p-value is NaN")
+    return np.asarray(p_values)
+
+
+def _leaderboard(scenario, metric, sample, options):
+    names = [f"m{i}" for i in range(len(sample.outputs))]
+    higher = ec.metrics.get(metric).higher_is_better is not False
+    models = dict(zip(names, sample.outputs, strict=True))
+    board = ec.leaderboard(metric, *sample.shared, models, higher_is_better=higher, **options)
+    places = [board.names.index(name) for name in names]
+    answers = _pairs(scenario, _checked(board.p_values)[np.ix_(places, places)])
+    if not hasattr(board, "ranks"):
+        return answers._replace(ranks_covered=False, winner_covered=False)
+    # Equal models are ranked in the given order, as if they differed by a hair.
+    lead = scenario.true_differences * (1 if higher else -1)
+    true_ranks = 1 + np.sum((lead < 0) | np.tril(lead == 0, -1), axis=1)
+    ranks = board.ranks
+    best, worst = np.array([ranks[name] for name in names]).T
+    winner = board.winner
+    leader = scenario.source.true_values[names.index(board.names[0])]
+    return answers._replace(
+        ranks_covered=np.all((best <= true_ranks) & (true_ranks <= worst)),
+        winner_covered=interval(winner.low, winner.high, leader).covered,
+    )
+
+
+def ask_evalcore(scenario, sample, seed):
+    metric = scenario.metric or scenario.source.metric
+    options = {"resamples": RESAMPLES, "rng": seed} | sample.keywords | scenario.options
+    data = (*sample.shared, *sample.outputs)
+    if scenario.question == "leaderboard":
+        return _leaderboard(scenario, metric, sample, options)
+    if scenario.question == "estimate":
+        result = ec.estimate(metric, *data, **options)
+        return _answers(scenario, interval(result.low, result.high, scenario.target))
+    if scenario.question == "margin":
+        # A is worse by exactly the margin, so to call it no worse is a false alarm.
+        margin = float(-scenario.target)
+        result = ec.compare(metric, *data, margin=margin, higher_is_better=True, **options)
+        p_value = result.margin.p_non_inferior
+    else:
+        result = getattr(ec, scenario.question)(metric, *data, **options)
+        p_value = result.p_value
+    limits = result.difference.low, result.difference.high
+    return _answers(scenario, interval(*limits, scenario.target, float(_checked(p_value))))
+
+
+def ask_peers(scenario, sample):
+    metric = scenario.source.metric
+    if scenario.question == "leaderboard":
+        p_values = bonferroni_t(metric, sample)
+        return {} if p_values is None else {"Bonferroni t": _pairs(scenario, p_values)}
+    with np.errstate(all="ignore"):
+        readings = peer_readings(scenario.question, metric, sample, scenario.target)
+    if scenario.question == "margin":  # their p-values are against zero, not the margin
+        readings = {name: Reading(*x[:2], nan) for name, x in readings.items()}
+    return {name: _answers(scenario, reading) for name, reading in readings.items()}
+
+
+def _stacked(answers):
+    return Answers(*np.array(answers, dtype=float).T)
+
+
+def _repeat(scenario, seed, repeats, with_peers):
+    # Seeded by the label, so that no result depends on which other scenarios run, or where.
+    rng = np.random.default_rng([seed, zlib.crc32(scenario.label.encode())])
+    ours = []
+    peers = defaultdict(list)
+    refused = 0
+    while len(ours) < repeats:
+        sample = scenario.source.draw(rng)
         try:
-            yield data, options, _answer(scenario, data, options, seed)
+            ours.append(ask_evalcore(scenario, sample, int(rng.integers(2**31))))
         except ValueError as error:
-            if "undefined" not in str(error):  # such as precision with no predicted positive
+            # Such as an AUC without positives. Refusing often would be a way to dodge hard data.
+            refused += 1
+            if "undefined" not in str(error) or refused > 2 + repeats // 20:
                 raise
+            continue
+        if with_peers:
+            for name, answers in ask_peers(scenario, sample).items():
+                peers[name].append(answers)
+    return Outcome(_stacked(ours), {name: _stacked(x) for name, x in peers.items()}, refused)
 
 
-def _needs_more(scenario, resamples, answers, ours, repeats):
-    """A slow peer gets few repeats, unless it is so narrow that its coverage decides a fault."""
-    if len(answers) < -(-repeats // (2 if not resamples else 20 if scenario.n < 1000 else 40)):
-        return True
-    if len(answers) >= FOR_A_RIVAL or not scenario.limits_width:
-        return False
-    rates = _rates(answers, scenario.true_value, scenario, np.array(ours))
-    return rates.width > MOST_WIDTH and rates.covers
-
-
-def simulate(scenario, repeats, with_peers=True):
-    """The rates of evalcore, under the key None, and of each peer."""
-    ours, theirs, beside = [], defaultdict(list), defaultdict(list)
-    # Peers warn about what they fail on.
-    with warnings.catch_warnings(action="ignore") if with_peers else nullcontext():
-        for data, options, answer in islice(_data_sets(scenario), repeats):
-            ours.append(answer)
-            offered = (
-                peers_of(scenario.question, scenario.name, data, options) if with_peers else {}
-            )
-            for name, (resamples, call) in offered.items():
-                if _needs_more(scenario, resamples, theirs[name], beside[name], repeats):
-                    theirs[name].append(call())
-                    beside[name].append(answer[1] - answer[0])
-        truth = scenario.true_value
-        # A peer for 0/1 values alone may have met only a few freak samples.
-        usual = {name: x for name, x in theirs.items() if len(x) >= repeats // 40}
-        peers = {k: _rates(x, truth, scenario, np.array(beside[k])) for k, x in usual.items()}
-    return {None: _rates(ours, truth, scenario), **peers}
-
-
-def relative_width(scenario, rates):
-    """evalcore's width over that of the narrowest peer that covers, where that is required."""
-    widths = [
-        peer.width for name, peer in rates.items() if name and peer.coverage >= LEAST_COVERAGE
-    ]
-    return max(widths, default=np.nan) if scenario.limits_width else np.nan
-
-
-def faults(scenario, rates):
-    """What falls short by more than two Monte Carlo errors."""
-    ours, found = rates[None], []
-    if not ours.covers:
-        found.append(f"coverage {ours.coverage:.1%}")
-    if scenario.is_null and ours.rejections > MOST_FALSE_ALARMS + 2 * ours.error(MOST_FALSE_ALARMS):
-        found.append(f"false alarms {ours.rejections:.1%}")
-    if relative_width(scenario, rates) > MOST_WIDTH:
-        found.append(f"width {relative_width(scenario, rates):.2f} times a peer's")
-    return found if scenario.required else []
+def simulate(scenario, seed, repeats, with_peers=True):
+    start = time.perf_counter()
+    try:
+        outcome = _repeat(scenario, seed, repeats, with_peers)
+    except Exception as error:  # a shortfall of this scenario, which need not stop the others
+        outcome = Outcome(None, {}, error=f"{type(error).__name__}: {error}")
+    return outcome._replace(seconds=time.perf_counter() - start)
