@@ -13,10 +13,10 @@ class Outcome(NamedTuple):
     p_value: Array
     test: Array
 
-    def larger(self, other: "Outcome") -> "Outcome":
-        """The more cautious of two tests."""
+    def larger(self, other: "Outcome", by: float = 0.0) -> "Outcome":
+        """This test, unless the `other`'s p-value is larger `by` more than this share."""
         xp = namespace(self.p_value, other.p_value)
-        beyond = other.p_value > self.p_value
+        beyond = other.p_value > (1 + by) * self.p_value
         return Outcome(*(xp.where(beyond, b, a) for a, b in zip(self, other, strict=True)))
 
 

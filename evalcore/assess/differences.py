@@ -13,7 +13,7 @@ from evalcore.assess import defaults, gaps, medians, methods, wild
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.methods import Interval
-from evalcore.assess.verdict import inverted
+from evalcore.assess.verdict import P_VALUE_SLACK, inverted
 from evalcore.backend import Array
 from evalcore.inputs.options import Alternative
 from evalcore.intervals import moments
@@ -24,7 +24,10 @@ from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.median import Median
 from evalcore.metrics.outputs import Outputs
 from evalcore.metrics.ranking import Ranking
+from evalcore.metrics.sums import FromSums
+from evalcore.resampling.flips import MOST_TRANSFORMED
 from evalcore.results.codes import Method
+from evalcore.significance import swaps
 from evalcore.tails import Outcome, mcnemar_p_value, outcome, p_value_of, sided, standardized
 
 Test = Callable[[Evidence, Alternative], Outcome]
@@ -44,7 +47,8 @@ class Default(NamedTuple):
     parts: tuple[Part, ...]
     unseen_rows: bool = False
     """Whether it also allows for rows that the sample missed."""
-    more_tests: tuple[Test, ...] = ()
+    permutation: Test | None = None
+    """A test that is exact if the two models are exchangeable, however few the rows."""
 
 
 def _default(evidence: Evidence) -> Default:
@@ -55,7 +59,9 @@ def _default(evidence: Evidence) -> Default:
         case Mean(pairs_rows=True) if not design.uniform:
             return Default((Part(wild.interval, wild.test),), unseen_rows=True)
         case Mean(counts_by_truth=True) if design.counts is None and design.size <= MOST_FLIPPED:
-            return Default((skew_t,), unseen_rows=True, more_tests=(wild.test,))
+            return Default((skew_t,), unseen_rows=True, permutation=wild.test)
+        case FromSums() if _can_swap(evidence):
+            return Default((skew_t,), unseen_rows=True, permutation=swap_test)
         case Ranking() | RSquared() | Outputs(single=RSquared()):
             return Default((skew_t, Part(_mover)))
         case Calibration():
@@ -88,10 +94,13 @@ def test(evidence: Evidence, alternative: Alternative) -> Outcome:
         return outcome(p_value, Method.MCNEMAR_MID_P)
 
     def largest() -> Outcome:
-        parts, unseen_rows, more_tests = _default(evidence)
+        parts, unseen_rows, permutation = _default(evidence)
         own = [part.test or partial(_by_inversion, part.interval) for part in parts]
-        tests = (*own, *more_tests, *[_unseen_rows_test] * unseen_rows, _thin_classes_test)
-        p_value, method = reduce(Outcome.larger, (each(evidence, alternative) for each in tests))
+        tests = (*own, *[_unseen_rows_test] * unseen_rows, _thin_classes_test)
+        tested = reduce(Outcome.larger, (each(evidence, alternative) for each in tests))
+        if permutation is not None:
+            tested = permutation(evidence, alternative).larger(tested, by=P_VALUE_SLACK)
+        p_value, method = tested
         moot = evidence.is_rounding | xp.isnan(p_value)
         moot = moot if evidence.design.uniform else moot | ~evidence.complete[:, None]
         return Outcome(xp.where(moot, 1.0, p_value), method)
@@ -118,6 +127,18 @@ def std_error(evidence: Evidence) -> Array:
 
 def _by_inversion(part: Interval, evidence: Evidence, alternative: Alternative) -> Outcome:
     return inverted(evidence.fit_by(part), alternative)
+
+
+def _can_swap(evidence: Evidence) -> bool:
+    """Whether there are two models' rows to swap, in a table narrow enough for one pass."""
+    rows = evidence.study.rows
+    narrow = evidence.study.sample.tables[0].width <= MOST_TRANSFORMED
+    return len(rows.models) == 2 and bool(rows.models[0]) and narrow
+
+
+def swap_test(evidence: Evidence, alternative: Alternative) -> Outcome:
+    study = evidence.study
+    return swaps.permutation(study.door, study.rows, study.request, alternative)
 
 
 def _skew_t(evidence: Evidence) -> Fit:

@@ -45,7 +45,7 @@ def difference(evidence: Evidence) -> Fit:
     """Both medians' intervals, joined by the correlation of the rows' sides of them.
 
     MOVER treats each median as continuous. With ties a median moves in jumps, so each end also
-    reaches as far as the first jump that either median's own interval allows.
+    reaches as far as the first jumps that both medians' own intervals allow.
     """
     xp = evidence.xp
     sides = evidence.each_model()
@@ -56,7 +56,7 @@ def difference(evidence: Evidence) -> Fit:
         evidence.combine.sides(xp.concat(x)) for x in (drops, rises)
     )
     gap = evidence.value
-    return fit.widened((gap - xp.maximum(drop_a, rise_b), gap + xp.maximum(rise_a, drop_b)))
+    return fit.widened((gap - drop_a - rise_b, gap + rise_a + drop_b))
 
 
 def _first_jumps(evidence: Evidence, fit: Fit) -> tuple[Array, Array]:

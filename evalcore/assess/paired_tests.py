@@ -13,7 +13,6 @@ from evalcore.metrics.means import Mean
 from evalcore.metrics.ranking import RocAuc
 from evalcore.results import Significance
 from evalcore.results.codes import Method
-from evalcore.significance import swaps
 from evalcore.tails import Outcome, mcnemar_p_value, outcome, p_value_of, standardized
 
 
@@ -21,11 +20,6 @@ def _mcnemar(method: Method, evidence: Evidence, alternative: Alternative) -> Ou
     methods.require_paired_outcomes(evidence, "McNemar's test")
     only_a, only_b = methods.disagreements(evidence)
     return outcome(mcnemar_p_value(only_a, only_b, alternative, method)[0, 0], method)
-
-
-def _permutation(evidence: Evidence, alternative: Alternative) -> Outcome:
-    study = evidence.study
-    return swaps.permutation(study.door, study.rows, study.request, alternative)
 
 
 def _paired_t(evidence: Evidence, alternative: Alternative) -> Outcome:
@@ -60,7 +54,7 @@ TESTS: dict[str, Callable[[Evidence, Alternative], Outcome]] = {
     "mcnemar_exact": partial(_mcnemar, Method.MCNEMAR_EXACT),
     "mcnemar_mid_p": partial(_mcnemar, Method.MCNEMAR_MID_P),
     "mcnemar_chi2": partial(_mcnemar, Method.MCNEMAR_CHI2),
-    "permutation": _permutation,
+    "permutation": differences.swap_test,
     "paired_t": _paired_t,
     "delong": _delong,
     "sign": partial(_on_host, exact.sign_test),

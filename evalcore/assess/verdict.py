@@ -18,8 +18,9 @@ GRID = np.linspace(1e-4, 6, 41)
 """The normal deviates at which an interval's ends are worked out, to read a p-value off them."""
 
 GRID_TAILS = np.array([NormalDist().cdf(-z) for z in GRID])
-GRID_ERROR = 0.02
-"""A bound on the relative error of a p-value that is interpolated on the grid."""
+
+P_VALUE_SLACK = 0.02
+"""p-values this close are the same, but for Monte Carlo error or interpolation on the grid."""
 
 
 def tail_grid(door: Door, wanted: Wanted) -> Array:
@@ -48,13 +49,9 @@ def inverted(fit: Fit, alternative: Alternative) -> Outcome:
 def cautious(tested: Outcome, fit: Fit, alternative: Alternative) -> Outcome:
     """The larger of a test's p-value and an interval's, which is valid if either of them is."""
     xp = namespace(fit.low)
-    own = inverted(fit, alternative)
-    p_value = xp.reshape(own.p_value, ())
-    larger = (p_value > (1 + GRID_ERROR) * tested.p_value) & (p_value > 3 * float(GRID_TAILS[-1]))
-    return Outcome(
-        xp.where(larger, p_value, tested.p_value),
-        xp.where(larger, xp.reshape(own.test, (-1,))[0], tested.test),
-    )
+    p_value, method = (xp.reshape(x, (-1,))[0] for x in inverted(fit, alternative))
+    on_grid = xp.where(p_value > 3 * float(GRID_TAILS[-1]), p_value, 0.0)
+    return tested.larger(Outcome(on_grid, method), by=P_VALUE_SLACK)
 
 
 def conclude(

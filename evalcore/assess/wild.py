@@ -48,7 +48,11 @@ def test(evidence: Evidence, alternative: Alternative) -> Outcome:
         gaps = sums[model, :] - sums
         # Decimals in float32 that tie on paper differ by far more than the sums' own rounding.
         tie = 1e-5 * xp.max(xp.abs(gaps), axis=1, keepdims=True) + rounding[model, :] + rounding
-        return as_float(xp.count_nonzero(gaps >= gaps[:, :1] - tie, axis=1)) / flips
+        count = as_float(xp.count_nonzero(gaps >= gaps[:, :1] - tie, axis=1))
+        if not study.design.uniform:  # other flips that tie count half, as in McNemar's mid-p
+            above = as_float(xp.count_nonzero(gaps > gaps[:, :1] + tie, axis=1))
+            count = (count + above + 1) / 2
+        return count / flips
 
     shares = study.door.home.map(as_high, models, models * flips)
     of_pairs = evidence.combine.of_pairs
