@@ -75,6 +75,12 @@ def test_the_seed_draws_the_populations():
     assert not set(first) & set(other)
 
 
+def test_models_without_a_gap_are_exactly_equal():
+    for scenario in all_scenarios(SEED):
+        gaps = np.array([model.gap for model in scenario.source.models])
+        assert not scenario.true_differences[np.ix_(gaps == 0, gaps == 0)].any(), scenario.label
+
+
 def test_a_result_does_not_depend_on_what_else_runs(tmp_path):
     def rows(only):
         path = tmp_path / "rates.csv"
@@ -109,7 +115,7 @@ def test_a_result_does_not_depend_on_what_else_runs(tmp_path):
     ids=lambda x: getattr(x, "metric", ""),
 )
 def test_true_values_are_those_of_a_large_sample(population, score):
-    models = Model(), Model(shape=-0.8), Model(shape=0.5, gap=0.3)
+    models = Model(), Model(shape=0.8), Model(shape=-0.5, gap=0.3)
     source = Simulated(population, Rows(100_000), models)
     shared, outputs, _ = source.draw(np.random.default_rng(SEED))
     assert [score(*shared, x) for x in outputs] == pytest.approx(source.true_values, abs=0.01)

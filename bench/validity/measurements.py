@@ -1,4 +1,7 @@
-"""Populations of losses, scores and regression errors, in the form that `classifiers` describes."""
+"""Populations of losses, scores and regression errors, in the form that `classifiers` describes.
+
+Here only a positive `shape` changes a model.
+"""
 
 from dataclasses import dataclass, field
 
@@ -16,6 +19,12 @@ TRANSFORMS = {
     "counts": lambda z: np.floor(np.exp(z)),
     "ratings": lambda z: np.clip(np.round(z), 1, 5),
 }
+# For the kinds with whole values: the lowest, and the points at which they rise by one.
+STEPS = {"counts": (0, np.log(np.arange(1, 20_000))), "ratings": (1, np.arange(1.5, 5))}
+
+
+def _positive(shape):
+    return np.maximum(shape, 0)
 
 
 @dataclass(frozen=True)
@@ -27,9 +36,12 @@ class Values:
     centre: float = 0.0
     spread: float = 1.0
 
+    def _normal(self, skill, shape):
+        return self.centre + self.spread * skill, self.spread * 0.25 ** _positive(shape)
+
     def _values(self, noise, skill, shape):
-        z = self.centre + self.spread * (skill + noise * 0.25 ** np.abs(shape))
-        return TRANSFORMS[self.kind](z)
+        mean, deviation = self._normal(skill, shape)
+        return TRANSFORMS[self.kind](mean + deviation * noise)
 
     def draw(self, rng, latent, noise, skill, shape):
         return (), self._values(noise, skill, shape)
@@ -37,6 +49,10 @@ class Values:
     def value(self, skill, shape):
         if self.metric == "median":
             return self._values(0.0, skill, shape)
+        if self.kind in STEPS:  # quadrature would move in jumps, and no two models could tie
+            lowest, steps = STEPS[self.kind]
+            mean, deviation = self._normal(skill, shape)
+            return lowest + ndtr((mean - steps) / deviation).sum()
         return MASS @ self._values(GRID, skill, shape)
 
 
@@ -53,11 +69,11 @@ class Crashes:
     def draw(self, rng, latent, noise, skill, shape):
         usual = rng.beta(self.quality, 4, len(latent))
         crash = 0.0 if self.to_zero else rng.beta(1, 20, noise.shape)
-        crashed = ndtr(noise) < self.crash_rate * (1 - np.abs(shape))
+        crashed = ndtr(noise) < self.crash_rate * (1 - _positive(shape))
         return (), np.exp(skill) * np.where(crashed, crash, usual)
 
     def value(self, skill, shape):
-        rate = self.crash_rate * (1 - abs(shape))
+        rate = self.crash_rate * (1 - _positive(shape))
         crash = 0.0 if self.to_zero else 1 / 21
         return np.exp(skill) * ((1 - rate) * self.quality / (self.quality + 4) + rate * crash)
 
@@ -70,7 +86,7 @@ class Drops:
     metric = "mean"
 
     def draw(self, rng, latent, noise, skill, shape):
-        rate = self.drop_rate * 4 ** np.abs(shape)
+        rate = self.drop_rate * 4 ** _positive(shape)
         return (), 5 - 0.2 * np.exp(-skill) / rate * (ndtr(noise) < rate)
 
     def value(self, skill, shape):
@@ -87,11 +103,11 @@ class WordErrors:
 
     def draw(self, rng, latent, noise, skill, shape):
         words = np.ceil(10 * np.exp(self.length_spread * latent)).astype(int)
-        errors = rng.binomial(words, ndtr(self.probit - skill + noise * (1 - np.abs(shape))))
+        errors = rng.binomial(words, ndtr(self.probit - skill + noise * (1 - _positive(shape))))
         return (), np.stack(np.broadcast_arrays(errors, words), axis=-1)
 
     def value(self, skill, shape):
-        return ndtr((self.probit - skill) / np.hypot(1, 1 - abs(shape)))
+        return ndtr((self.probit - skill) / np.hypot(1, 1 - _positive(shape)))
 
 
 @dataclass(frozen=True)
@@ -104,17 +120,21 @@ class Regression:
     """Of the errors' t distribution; they are normal without it. Not for the absolute error."""
     scale: float = 1.0
 
+    def _errors(self, noise, skill, shape):
+        angle = _positive(shape)
+        return self.error * np.exp(-skill) * (np.cos(angle) * noise + np.sin(angle))
+
     def draw(self, rng, latent, noise, skill, shape):
         if self.df:
             noise = noise * np.sqrt((self.df - 2) / rng.chisquare(self.df, len(latent)))
-        errors = self.error * np.exp(-skill) * (np.cos(shape) * noise + np.sin(shape))
+        errors = self._errors(noise, skill, shape)
         return (self.scale * latent,), self.scale * (latent + errors)
 
     def value(self, skill, shape):
         relative = self.error * np.exp(-skill)
         rmse = self.scale * relative
         if self.metric == "mae":
-            return rmse * (MASS @ np.abs(np.cos(shape) * GRID + np.sin(shape)))
+            return self.scale * (MASS @ np.abs(self._errors(GRID, skill, shape)))
         return {"rmse": rmse, "mse": rmse**2, "r2": 1 - relative**2}[self.metric]
 
 

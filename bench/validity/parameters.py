@@ -89,9 +89,8 @@ class Parameters:
         shapes = np.zeros(count)
         correlations = np.full(count, self.uniform(0.1, 0.9))
         if unlike:
-            # One way from the reference and the other, so that no two cancel by chance.
-            ends = self.uniform(-1, -0.6), self.uniform(0, 0.5)
-            shapes = self.either(1, -1) * self.rng.permutation(np.linspace(*ends, count))
+            ends = self.uniform(-1, -0.1), self.uniform(0.3, 1)
+            shapes = self.rng.permutation(np.linspace(*ends, count))
             correlations = [self.uniform(0.1, 0.95) for _ in range(count)]
         gaps = gap * (np.arange(count) >= count / 2)
         return tuple(map(Model, shapes, gaps, correlations))
