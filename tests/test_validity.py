@@ -13,6 +13,7 @@ from bench.validity.classifiers import Labels, Probabilities, Scores
 from bench.validity.designs import Groups, HardestLargest, Rows, Runs, Strata, Weighted
 from bench.validity.families import random_scenarios
 from bench.validity.measurements import Crashes, Drops, Regression, Values, WordErrors
+from bench.validity.real_data import true_value
 from bench.validity.requirements import faults, level_faults, power_faults
 from bench.validity.run import all_scenarios, main
 from bench.validity.scenarios import Model, Scenario, Simulated
@@ -162,6 +163,25 @@ def test_the_peers_are_the_textbook_methods():
     flipped = [statistic(a * (1 - 2 * np.array(bits))) for bits in np.ndindex((2,) * 7)]
     expected = np.mean(np.array(flipped) >= statistic(a))
     assert peers.wild_bootstrap(a, sizes, 0.0).p_value == expected
+
+
+def test_the_jackknife_peer_deletes_whole_groups():
+    source = Simulated(Labels("mcc", 0.8, classes=3), Groups(10, 8, 0.2, 0.5))
+    sample = source.draw(np.random.default_rng(SEED))
+    (truth,), (labels,), keywords = sample
+    kept = [keywords["groups"] != group for group in range(10)]
+    deleted = [metrics.matthews_corrcoef(truth[rows], labels[rows]) for rows in kept]
+    width = 2 * stats.t.ppf(0.975, 9) * np.sqrt(9 * np.var(deleted))
+    assert peers.jackknife_t("mcc", sample, 0.0).width == pytest.approx(width)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_a_file_s_true_value_allows_for_ties(metric):
+    rng = np.random.default_rng(SEED)
+    truth = rng.integers(2, size=200)
+    scores = np.round(truth + rng.normal(size=200))
+    expected = getattr(metrics, f"{metric}_score")(truth, scores)
+    assert true_value(metric, truth, scores) == pytest.approx(expected)
 
 
 def test_stumps_on_noise():

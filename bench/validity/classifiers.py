@@ -18,19 +18,19 @@ MASS = np.exp(-(GRID**2) / 2) / np.exp(-(GRID**2) / 2).sum()
 
 
 def confusion_metric(metric, hits, actual, predicted):
-    """From each class's proportion of rows that are hits, true and predicted."""
-    chance = actual @ predicted
-    excess = hits.sum() - chance
+    """From each class's proportion of rows that are hits, true and predicted, along axis 0."""
+    accuracy = hits.sum(axis=0)
+    chance = np.sum(actual * predicted, axis=0)
+    variances = [1 - np.sum(x**2, axis=0) for x in (actual, predicted)]
     formulas = {
-        "accuracy": lambda: hits.sum(),
-        "hamming_loss": lambda: 1 - hits.sum(),
+        "accuracy": lambda: accuracy,
         "precision": lambda: hits[1] / predicted[1],
         "recall": lambda: hits[1] / actual[1],
         "f1": lambda: 2 * hits[1] / (actual[1] + predicted[1]),
-        "macro_f1": lambda: np.mean(2 * hits / (actual + predicted)),
-        "balanced_accuracy": lambda: np.mean(hits / actual),
-        "mcc": lambda: excess / np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted)),
-        "kappa": lambda: excess / (1 - chance),
+        "macro_f1": lambda: np.nanmean(2 * hits / (actual + predicted), axis=0),
+        "balanced_accuracy": lambda: np.nanmean(hits / actual, axis=0),
+        "mcc": lambda: (accuracy - chance) / np.sqrt(variances[0] * variances[1]),
+        "kappa": lambda: (accuracy - chance) / (1 - chance),
     }
     return formulas[metric]()
 

@@ -10,11 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, betaincinv, ndtri, stdtr, stdtrit
 
+from bench.validity.classifiers import confusion_metric
+
 WELCH = "Welch"
 WILD_BOOTSTRAP = "wild cluster bootstrap"
 Z = ndtri(0.975)
 WILD_BITS = 11
 ROUNDING = 1e-9
+CONFUSION = ("precision", "recall", "f1", "macro_f1", "balanced_accuracy", "mcc", "kappa")
+OF_SUMS = (*CONFUSION, "rmse", "r2", "word_error_rate")
+MOST_JACKKNIFE_CLASSES = 50
 PER_ROW = {
     "mean": lambda x: x,
     "accuracy": lambda y, p: 1.0 * (y == p),
@@ -82,6 +87,51 @@ def mcnemar(differences, truth):
     half_width = Z * np.sqrt(wins + losses + 1 - n * centre**2) / n
     p_value = min(1.0, 2 * bdtr(min(wins, losses), wins + losses, 0.5))
     return interval(centre - half_width, centre + half_width, truth, p_value)
+
+
+def order_statistics(values, truth):
+    """The distribution-free interval for a median."""
+    n = len(values)
+    outside = np.searchsorted(bdtr(np.arange(n), n, 0.5), 0.025, "right") - 1
+    ordered = np.sort(values)
+    return interval(ordered[outside], ordered[n - 1 - outside], truth)
+
+
+def _columns(metric, shared, output):
+    """Values whose means over the last axis, which is the row, give the metric."""
+    if metric == "word_error_rate":
+        return output.T
+    (y,) = shared
+    if metric in CONFUSION:
+        classes = np.arange(max(1, y.max(), output.max()) + 1)[:, None]
+        return 1.0 * np.array([(y == classes) & (y == output), y == classes, output == classes])
+    return np.array([(y - output) ** 2, y, y**2])
+
+
+def _from_means(metric, means):
+    if metric in CONFUSION:
+        return confusion_metric(metric, *means)
+    if metric == "word_error_rate":
+        return means[0] / means[1]
+    return np.sqrt(means[0]) if metric == "rmse" else 1 - means[0] / (means[2] - means[1] ** 2)
+
+
+def jackknife_t(metric, sample, truth):
+    """It deletes a row at a time, or a group. A group's rows are adjacent."""
+    n = len(sample.outputs[0])
+    units = sample.keywords.get("groups", np.arange(n))
+    _, starts, sizes = np.unique(units, return_index=True, return_counts=True)
+    value = 0.0
+    deleted = 0.0
+    for sign, output in zip((1, -1), sample.outputs, strict=False):
+        sums = _columns(metric, sample.shared, output)
+        if len(starts) < n:
+            sums = np.add.reduceat(sums, starts, axis=-1)
+        totals = sums.sum(axis=-1)
+        value += sign * _from_means(metric, totals / n)
+        deleted += sign * _from_means(metric, (totals[..., None] - sums) / (n - sizes))
+    df = len(sizes) - 1
+    return _student(value, df * deleted.var(), df, truth)
 
 
 def _placements(labels, scores):
@@ -190,6 +240,12 @@ def peer_readings(question, metric, sample, truth):
         return _of_means(metric, [PER_ROW[metric](*shared, x) for x in outputs], keywords, truth)
     if metric == "roc_auc" and outputs[0].ndim == 1 and not keywords:
         return {"DeLong": delong(*shared, outputs, truth)}
+    if metric == "median" and len(outputs) == 1:
+        return {"order statistics": order_statistics(outputs[0], truth)}
+    has_layout = any(x.ndim > 1 for x in shared)
+    too_slow = metric in CONFUSION and shared[0].max() >= MOST_JACKKNIFE_CLASSES
+    if metric in OF_SUMS and not (has_layout or too_slow or "weights" in keywords):
+        return {"jackknife t": jackknife_t(metric, sample, truth)}
     return {}
 
 

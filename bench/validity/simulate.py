@@ -1,6 +1,7 @@
 """Put a scenario's question to evalcore and its peers, on the same test sets."""
 
 import time
+import warnings
 import zlib
 from collections import defaultdict
 from math import nan
@@ -69,8 +70,6 @@ def _leaderboard(scenario, metric, sample, options):
     board = ec.leaderboard(metric, *sample.shared, models, higher_is_better=higher, **options)
     places = [board.names.index(name) for name in names]
     answers = _pairs(scenario, _checked(board.p_values)[np.ix_(places, places)])
-    if not hasattr(board, "ranks"):
-        return answers._replace(ranks_covered=False, winner_covered=False)
     # Equal models are ranked in the given order, as if they differed by a hair.
     lead = scenario.true_differences * (1 if higher else -1)
     true_ranks = 1 + np.sum((lead < 0) | np.tril(lead == 0, -1), axis=1)
@@ -110,7 +109,7 @@ def ask_peers(scenario, sample):
     if scenario.question == "leaderboard":
         p_values = bonferroni_t(metric, sample)
         return {} if p_values is None else {"Bonferroni t": _pairs(scenario, p_values)}
-    with np.errstate(all="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # a peer's NaN is a miss
         readings = peer_readings(scenario.question, metric, sample, scenario.target)
     if scenario.question == "margin":  # their p-values are against zero, not the margin
         readings = {name: Reading(*x[:2], nan) for name, x in readings.items()}
@@ -140,7 +139,8 @@ def _repeat(scenario, seed, repeats, with_peers):
         if with_peers:
             for name, answers in ask_peers(scenario, sample).items():
                 peers[name].append(answers)
-    return Outcome(_stacked(ours), {name: _stacked(x) for name, x in peers.items()}, refused)
+    complete = {name: _stacked(x) for name, x in peers.items() if len(x) == repeats}
+    return Outcome(_stacked(ours), complete, refused)
 
 
 def simulate(scenario, seed, repeats, with_peers=True):
