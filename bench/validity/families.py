@@ -36,7 +36,7 @@ def _scenario(draw, family, case, population, design, **settings):
     if case == "estimate":
         source = Simulated(population, design, draw.models(1))
         return Scenario(family, "estimate", source, **settings)
-    gap = draw.gap(design) if case == "gap" else 0.0
+    gap = draw.gap(population, design) if case == "gap" else 0.0
     models = draw.models(2, unlike=case == "unlike", gap=gap)
     question = "compare_independent" if isinstance(design, Apart) else "compare"
     return Scenario(family, question, Simulated(population, design, models), **settings)
@@ -227,7 +227,7 @@ def independent_samples(draw):
 
 def leaderboards(draw):
     def scenario(population, design, most=6, spaced=False, **settings):
-        gap = draw.gap(design) if spaced else 0.0
+        gap = draw.gap(population, design) if spaced else 0.0
         models = draw.models(draw.count(3, most), unlike=True, gap=gap)
         source = Simulated(population, design, models)
         return Scenario("Leaderboards", "leaderboard", source, **settings)

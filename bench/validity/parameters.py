@@ -1,6 +1,7 @@
 """The ranges from which populations, designs and models are drawn."""
 
 import numpy as np
+from scipy.stats import norm
 
 from bench.validity.classifiers import Labels, Probabilities, Scores
 from bench.validity.designs import Groups, Rows, Runs
@@ -17,6 +18,18 @@ VALUES = {
     "counts": ((0, 1.5), (0.4, 0.9)),
     "ratings": ((2.5, 4.5), (0.7, 1.5)),
 }
+
+
+def _information_loss(population):
+    """Roughly how much larger a standard error is for seeing classes, not the normal variable."""
+    if isinstance(population, Scores):
+        return (2 * population.prevalence) ** -0.5
+    if not isinstance(population, Labels) or population.classes > 2:
+        return 1.0
+    recall = population.last_recall or population.recall
+    of_probit = np.sqrt(recall * (1 - recall)) / norm.pdf(norm.ppf(recall))
+    # Only its root, as the worse model errs more often and so shows more.
+    return np.sqrt(of_probit / (2 * (population.prevalence or 0.5)))
 
 
 class Parameters:
@@ -80,9 +93,12 @@ class Parameters:
         df = None if metric == "mae" else self.either(None, self.count(8, 30))
         return Regression(metric, self.log_uniform(0.2, 2), df)
 
-    def gap(self, design):
+    def gap(self, population, design):
         """A difference in skill that a good test finds often, but not always."""
-        return min(2.5, float(f"{self.rng.uniform(2, 4) * design.resolution:.2g}"))
+        error = design.resolution
+        if not isinstance(design, Groups | Runs):  # there the groups or seeds bring most of it
+            error *= _information_loss(population)
+        return min(2.5, float(f"{self.rng.uniform(2, 4) * error:.2g}"))
 
     def models(self, count, unlike=False, gap=0.0):
         """Models of which the later half is worse by `gap`, so that some pairs stay equal."""
