@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 from sklearn import metrics as sk
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 from statsmodels.stats.weightstats import ttost_paired
 
@@ -58,8 +59,9 @@ def test_binary_outcomes_get_mid_p_mcnemar_and_tango(run, dtype):
     )
 
 
-def test_a_few_wins_on_each_side_get_agresti_and_mins_interval(run):
-    result = run(ec.compare, "mean", *outcomes(60, 6, 3, 31), resamples=100).difference
+def test_agresti_and_mins_interval_by_name(run):
+    data = outcomes(60, 6, 3, 31)
+    result = run(ec.compare, "mean", *data, method="agresti_min", resamples=100).difference
     padded = np.array([60.5, 6.5, 3.5, 31.5]) / 102
     gaps = stats.rv_discrete(values=([0, 1, -1], [padded[0] + padded[3], *padded[1:3]]))
     run.close(
@@ -169,7 +171,7 @@ def test_a_perfect_model_can_be_compared(name):
 
 
 def test_p_value_interval_and_verdict_always_agree(rng):
-    notes = set()
+    tests = set()
     for alternative in ["two-sided", "less", "greater"] * 150:
         a, b = rng.lognormal(size=(2, 12)) + np.array([[rng.normal()], [0]])
         result = ec.compare("mean", a, b, higher_is_better=True, alternative=alternative, level=0.8)
@@ -178,9 +180,92 @@ def test_p_value_interval_and_verdict_always_agree(rng):
             (result.p_value < 0.2) == (gap.low > 0 or gap.high < 0) == (result.better is not None)
         )
         assert gap.low <= gap.value <= gap.high
-        notes |= set(result.notes)
-    assert any("widened to reach zero" in note for note in notes)
-    assert any("more cautious" in note for note in notes)
+        tests.add(result.test)
+    assert {"exact_permutation", "skew_t"} <= tests
+
+
+def of_each_kind(rng, n=120):
+    truth, classes = rng.integers(2, size=n), rng.integers(4, size=n)
+    scores = truth * [[1.8], [1.0], [1.2]] + rng.normal(size=(3, n))
+    guesses = np.where(rng.random((3, n)) < [[0.8], [0.6], [0.7]], classes, 0)
+    return {
+        "accuracy": (classes, *guesses),
+        "macro_f1": (classes, *guesses),
+        "f1": (truth, *(scores > 0.6)),
+        "roc_auc": (truth, *scores),
+        "average_precision": (truth, *scores),
+        "brier": (truth, *(1 / (1 + np.exp(0.6 - scores)))),
+        "ece": (truth, *(1 / (1 + np.exp(0.6 - scores)))),
+        "mse": (truth, *scores),
+        "rmse": (truth, *scores),
+        "r2": (truth, *scores),
+        "median": tuple(scores),
+    }
+
+
+KINDS = of_each_kind(np.random.default_rng(1))
+DESIGNS = pytest.mark.parametrize(
+    "design", [{}, {"groups": np.arange(120) ** 2 // 1000}], ids=["rows", "groups"]
+)
+
+
+@DESIGNS
+@pytest.mark.parametrize("name", KINDS)
+def test_a_p_value_is_the_level_at_which_the_interval_reaches_zero(name, design):
+    def at(level):
+        return ec.compare(name, *KINDS[name][:-1], level=level, resamples=999, **design)
+
+    p_value = at(0.95).p_value
+    assert [at(level).p_value for level in (0.5, 0.999)] == [p_value] * 2
+    for factor in (0.9, 1.1) if 1e-6 < p_value < 0.8 else ():
+        result = at(1 - factor * p_value)
+        assert (result.higher is not None) == (factor > 1)
+        assert (result.difference.low > 0 or result.difference.high < 0) == (factor > 1)
+
+
+@DESIGNS
+@pytest.mark.parametrize("name", KINDS)
+def test_a_leaderboard_is_compare_with_holms_adjustment(name, design):
+    *shared, a, b, c = KINDS[name]
+    options = {"higher_is_better": True, "resamples": 999, **design}
+    pairs = [("a", "b"), ("a", "c"), ("b", "c")]
+    models = {"a": a, "b": b, "c": c}
+    own = [ec.compare(name, *shared, models[i], models[j], **options).p_value for i, j in pairs]
+    two = ec.leaderboard(name, *shared, {"a": a, "b": b}, **options)
+    assert two.p_values[0, 1] == own[0]
+    board = ec.leaderboard(name, *shared, models, **options)
+    found = [board.p_values[board.names.index(i), board.names.index(j)] for i, j in pairs]
+    # Calibration error is resampled, by draws that depend on the number of columns.
+    tolerance = 0.25 if name == "ece" else 1e-6
+    assert found == pytest.approx(multipletests(own, method="holm")[1], rel=tolerance)
+
+
+def test_a_named_test_keeps_its_own_p_value():
+    a, b = outcomes(60, 17, 5, 18)
+    result = ec.compare("mean", a, b, method="hoeffding", test="mcnemar_exact")
+    assert result.p_value == pytest.approx(stats.binomtest(17, 22).pvalue)
+    assert (result.higher, "disagree" in result.notes[0]) == (None, True)
+
+
+def test_grouped_limits_are_where_the_permutation_test_turns(rng):
+    groups = np.repeat(np.arange(10), rng.integers(2, 30, size=10))
+    a, b = rng.normal(size=(2, len(groups))) + rng.normal(size=(2, 10))[:, groups]
+    gap = ec.compare("mean", a, b, groups=groups).difference
+
+    def p_value(shift):
+        sums = np.bincount(groups, a - b - shift)
+        return stats.permutation_test((sums,), np.sum, permutation_type="samples").pvalue
+
+    assert gap.method == "wild_bootstrap"
+    assert p_value(gap.low - 1e-6) < 0.05 < p_value(gap.low + 1e-6)
+    assert p_value(gap.high + 1e-6) < 0.05 < p_value(gap.high - 1e-6)
+
+
+def test_rare_crashes_that_the_sample_missed_give_no_verdict(rng):
+    quality = rng.beta(20, 4, size=30)
+    result = ec.compare(ec.metrics.mean(bounds=(0, 1)), quality, 0.97 * quality)
+    assert (result.higher, result.test) == (None, "unseen_rows")
+    assert result.difference.low < -0.03
 
 
 def test_a_cautious_interval_gives_its_own_p_value():
@@ -239,6 +324,31 @@ def test_runs_compare_by_welch_when_only_seeds_vary(run):
     result = run(ec.compare, "mean", A + luck_a[:, None], A + luck_b[:, None], runs=True)
     run.close(
         result.p_value, stats.ttest_ind(luck_a, luck_b, equal_var=False).pvalue, rtol=100 * run.rtol
+    )
+
+
+def test_paired_runs_and_a_fixed_baseline_get_t_tests_when_only_seeds_vary(run):
+    luck_a, luck_b = np.array([0.1, 0.5, 0.3, 0.9]), np.array([0.0, 0.45, 0.1, 0.7])
+    a, b = A + luck_a[:, None], A + luck_b[:, None]
+    paired = run(ec.compare, "mean", a, b, runs="paired")
+    run.close(paired.p_value, stats.ttest_rel(luck_a, luck_b).pvalue, rtol=1000 * run.rtol)
+    fixed = run(ec.compare, "mean", a, A, runs=True)
+    expected = stats.ttest_1samp(luck_a, 0)
+    run.close(fixed.p_value, expected.pvalue, rtol=1000 * run.rtol)
+    run.close(fixed.difference.low, expected.confidence_interval().low, atol=1e-5)
+
+
+def test_paired_runs_need_as_many_of_each():
+    with pytest.raises(ValueError, match="as many runs"):
+        ec.compare("mean", [A, A, B], [A, B], runs="paired")
+
+
+def test_a_few_final_scores_get_welchs_own_answer():
+    a, b = [0.81, 0.82, 0.80, 0.83, 0.815], [0.79, 0.80, 0.785]
+    result, expected = ec.compare_independent("mean", a, b), stats.ttest_ind(a, b, equal_var=False)
+    assert (result.test, result.p_value) == ("welch_t", pytest.approx(expected.pvalue))
+    assert (result.difference.low, result.difference.high) == pytest.approx(
+        expected.confidence_interval()
     )
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.proportion import proportion_confint
@@ -113,8 +113,21 @@ def test_delong_matches_the_pairwise_definition(run, rng, n):
     error = np.hypot(stats.sem(wins.mean(axis=1)), stats.sem(wins.mean(axis=0)))
     result = run(ec.estimate, "roc_auc", truth, scores)
     run.close(result.std_error, error, rtol=100 * run.rtol)
-    run.close(ends(result), list(ec.intervals.delong(wins.mean(), error, logit=True)))
-    assert result.method == "logit_delong"
+    area, positives, negatives = wins.mean(), *wins.shape
+
+    def newcombe_z(theta):
+        pairs = 1 + (n / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
+        return (area - theta) / np.sqrt(theta * (1 - theta) * pairs / (positives * negatives))
+
+    newcombe = [
+        optimize.brentq(lambda x, z=z: newcombe_z(x) - z, 0.5, 0.99) for z in (1.959964, -1.959964)
+    ]
+    low, high = ec.intervals.delong(area, error, logit=True)
+    # The union of the two, but for DeLong's t in place of z.
+    union = min(low, newcombe[0]), max(high, newcombe[1])
+    run.close(ends(result), union, atol=0.1 * error)
+    assert result.low <= union[0] + 1e-6
+    assert result.high >= union[1] - 1e-6
 
 
 def test_delong_on_asah_matches_proc(run, real_data):
@@ -176,6 +189,29 @@ def test_strata_of_two_rows_lose_no_variance(run):
         expected,
         rtol=100 * run.rtol,
     )
+
+
+def test_strata_narrow_a_proportion(run):
+    strata = np.arange(100) // 50
+    right = np.arange(100) % 50 < np.where(strata, 45, 15)
+    result = run(ec.estimate, "mean", right, strata=strata)
+    error = np.hypot(stats.sem(right[:50]), stats.sem(right[50:])) / 2
+    run.close(result.std_error, error, rtol=100 * run.rtol)
+    run.close(result.high - result.low, 2 * 1.96 * error, rtol=0.02)
+
+
+def test_classes_of_one_row_are_unknown(run):
+    truth = np.r_[np.arange(600) % 6, 6, 7]
+    thin, thick = (run(ec.estimate, "balanced_accuracy", y, y) for y in (truth, truth[:600]))
+    assert thin.low < 6 / 8 < 0.99 < thick.low
+    assert ["unknown" in " ".join(x.notes) for x in (thin, thick)] == [True, False]
+
+
+def test_two_seeds_get_banerjees_interval(run):
+    rows, luck = np.tile([-1.0, 1.0], 40), np.array([-0.1, 0.1])
+    result = run(ec.estimate, "mean", rows + luck[:, None], runs=True)
+    parts = stats.t.ppf(0.975, 1) * stats.sem(luck), stats.t.ppf(0.975, 79) * stats.sem(rows)
+    run.close(result.high, np.hypot(*parts), rtol=100 * run.rtol)
 
 
 def test_rescaling_weights_changes_nothing():

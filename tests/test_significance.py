@@ -78,7 +78,32 @@ def test_independent_permutation_test(run, alternative, n, slack):
 
 
 def test_a_sampled_p_value_is_never_zero(run):
-    run.close(run(significance.permutation_test, np.abs(A) + 1, resamples=999).p_value, 1 / 1000)
+    run.close(run(significance.permutation_test, np.abs(A) + 1, resamples=999).p_value, 1 / 1024)
+
+
+@pytest.mark.parametrize("n", [12, 18])
+def test_a_subgroup_of_flips_gives_the_p_value_of_them_all(backend, n):
+    gaps = np.random.default_rng(n).normal(0.4, size=n)
+    signs = 1 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
+    expected = np.mean(np.abs(signs @ gaps) >= abs(gaps.sum()) - 1e-12)
+    found = [
+        significance.permutation_test(gaps, resamples=1000, rng=seed, backend=backend).p_value
+        for seed in range(200)
+    ]
+    error = (expected * (1 - expected) / 1024) ** 0.5
+    assert np.mean(found) == pytest.approx(expected, abs=1 / 1024 + 4 * error / 200**0.5)
+    assert np.std(found) < 1.3 * error
+
+
+@pytest.mark.parametrize("n", [30, 300], ids=["distinct codes", "shared codes"])
+def test_a_subgroup_of_flips_holds_its_level(rng, n):
+    samples = enumerate(rng.standard_t(2, size=(3000, n)))
+    p = np.array(
+        [significance.permutation_test(x, resamples=128, rng=i).p_value for i, x in samples]
+    )
+    for level in (2 / 128, 6 / 128, 0.5):
+        assert np.mean(p <= level) < level + 3 * (level * (1 - level) / 3000) ** 0.5
+    assert np.mean(p <= 0.5) > 0.46
 
 
 def tails(null, observed, alternative):

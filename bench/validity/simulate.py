@@ -133,7 +133,8 @@ def _repeat(scenario, seed, repeats, with_peers):
         except ValueError as error:
             # Such as an AUC without positives. Refusing often would be a way to dodge hard data.
             refused += 1
-            if "undefined" not in str(error) or refused > 2 + repeats // 20:
+            undefined = "undefined" in str(error) or "needs two classes" in str(error)
+            if not undefined or refused > 2 + repeats // 20:
                 raise
             continue
         if with_peers:

@@ -56,8 +56,8 @@ def _default(evidence: Evidence) -> Default:
     design = evidence.design
     skew_t = Part(_skew_t, _skew_t_test)
     match evidence.metric:
-        case Mean(pairs_rows=True) if not design.uniform:
-            return Default((Part(wild.interval, wild.test),), unseen_rows=True)
+        case Mean() if _has_wild_bootstrap(evidence):
+            return Default((Part(wild.interval, wild.test), skew_t), unseen_rows=True)
         case Mean(counts_by_truth=True) if design.counts is None and design.size <= MOST_FLIPPED:
             return Default((skew_t,), unseen_rows=True, permutation=wild.test)
         case FromSums() if _can_swap(evidence):
@@ -141,19 +141,35 @@ def swap_test(evidence: Evidence, alternative: Alternative) -> Outcome:
     return swaps.permutation(study.door, study.rows, study.request, alternative)
 
 
+def _has_wild_bootstrap(evidence: Evidence) -> bool:
+    is_mean = isinstance(evidence.metric, Mean) and evidence.metric.pairs_rows
+    return is_mean and evidence.design.unit is not None
+
+
+def _shape(evidence: Evidence) -> tuple[Array, Array]:
+    """The skewness and the degrees of freedom.
+
+    The wild bootstrap allows for few and unequal groups, but not for skewness. Beside it, the
+    higher moments count only as far as so few groups can show them.
+    """
+    if not _has_wild_bootstrap(evidence):
+        return evidence.skewness, evidence.moment_df
+    weight = methods.reliability(evidence.design.n)
+    return weight * evidence.skewness, evidence.moment_df / evidence.xp.maximum(weight**2, 1e-3)
+
+
 def _skew_t(evidence: Evidence) -> Fit:
-    t = critical(evidence.tails, evidence.moment_df)
-    ends = moments.skew_t(evidence.value, evidence.std_error, evidence.skewness, t)
+    skewness, df = _shape(evidence)
+    t = critical(evidence.tails, df)
+    ends = moments.skew_t(evidence.value, evidence.std_error, skewness, t)
     return fitted(ends, evidence.std_error, Method.SKEW_T)
 
 
 def _skew_t_test(evidence: Evidence, alternative: Alternative) -> Outcome:
     t = standardized(evidence.value, evidence.std_error)
+    skewness, df = _shape(evidence)
     above, below = (
-        p_value_of(
-            moments.unskewed(side * t, side * evidence.skewness), "greater", evidence.moment_df
-        )
-        for side in (1, -1)
+        p_value_of(moments.unskewed(side * t, side * skewness), "greater", df) for side in (1, -1)
     )
     return outcome(sided(above, below, alternative), Method.SKEW_T)
 
@@ -179,6 +195,6 @@ def _unseen_rows_test(evidence: Evidence, alternative: Alternative) -> Outcome:
 
 def _thin_classes_test(evidence: Evidence, alternative: Alternative) -> Outcome:
     unknown = evidence.unknown_share
-    span = evidence.metric.bounds[1] - evidence.metric.bounds[0] if unknown.ndim else 0.0
-    hidden = (evidence.xp.abs(evidence.value) <= unknown * span) & (unknown > 0)
+    bound = evidence.range[1] if unknown.ndim else 0.0
+    hidden = ((1 - unknown) * evidence.xp.abs(evidence.value) <= unknown * bound) & (unknown > 0)
     return Outcome(as_float(hidden), as_integer(int(Method.THIN_CLASSES), hidden))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalcore import metrics
-from evalcore.arrays import as_float, namespace, ratio
+from evalcore.arrays import as_float, ratio
 from evalcore.assess import methods
 from evalcore.assess.compare import direction_of, two_names
 from evalcore.assess.estimate import finish, interval_named
@@ -32,8 +32,6 @@ from evalcore.results.codes import Method
 from evalcore.significance import shuffles
 from evalcore.significance.resampled import pool
 from evalcore.tails import Outcome, outcome, p_value_of, standardized, welch_df
-
-FEWEST_FOR_SKEWNESS = 10
 
 
 def compare_independent(
@@ -139,7 +137,7 @@ class Apart:
         a, b = self.sides
         error = xp.hypot(*self.errors)
         of_a, of_b = (
-            side.skewness * ratio(own, error, 0.0) ** 3 * _reliability(side.design.n)
+            side.skewness * ratio(own, error, 0.0) ** 3 * methods.reliability(side.design.n)
             for side, own in zip(self.sides, self.errors, strict=True)
         )
         ends = moments.skew_t(self.gap, error, of_a - of_b, critical(a.tails, self.df))
@@ -169,11 +167,6 @@ class Apart:
     def require_whole_rows(self, test: str) -> None:
         if self.has_options:
             raise ValueError(f"test={test!r} takes no mask, weights, groups or strata")
-
-
-def _reliability(n: Array) -> Array:
-    """How much of a sample's skewness to believe: none of that of a few values."""
-    return namespace(n).maximum(1 - FEWEST_FOR_SKEWNESS / as_float(n), 0.0)
 
 
 def _welch(pair: Apart) -> Outcome:

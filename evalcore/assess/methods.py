@@ -6,7 +6,7 @@ from functools import partial
 from math import isfinite
 from operator import attrgetter
 
-from evalcore.arrays import clip, ratio
+from evalcore.arrays import as_float, clip, namespace, ratio
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.resampled import Draws, resampled
@@ -19,6 +19,8 @@ from evalcore.resampling.studentized import studentized
 from evalcore.results.codes import Method, Note
 
 Interval = Callable[[Evidence], Fit]
+
+FEWEST_FOR_SKEWNESS = 10
 
 
 def binomial(evidence: Evidence) -> tuple[Array, Array]:
@@ -111,13 +113,20 @@ def with_unseen_rows(evidence: Evidence, fit: Fit, value: Array = None) -> Fit:
 
 
 def with_thin_classes(evidence: Evidence, fit: Fit) -> Fit:
-    """Joined with what the classes that have one true row or none could do, at their bounds."""
+    """Allow for the classes that have one true row or none to lie at either bound."""
     unknown = evidence.unknown_share
     if unknown.ndim == 0:
         return fit
-    value = evidence.value
-    reach = unknown * (evidence.metric.bounds[1] - evidence.metric.bounds[0])
-    return fit.widened((value - reach, value + reach)).noting(Note.THIN_CLASSES, unknown > 0)
+    known = (evidence.value,) * 2 if evidence.paired else fit.ends
+    low, high = (
+        end + unknown * (bound - end) for end, bound in zip(known, evidence.range, strict=True)
+    )
+    return fit.widened((low, high)).noting(Note.THIN_CLASSES, unknown > 0)
+
+
+def reliability(n: Array) -> Array:
+    """How much to believe of the higher moments of `n` values: none of those of ten or fewer."""
+    return namespace(n).maximum(1 - FEWEST_FOR_SKEWNESS / as_float(n), 0.0)
 
 
 def of_error(

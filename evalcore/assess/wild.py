@@ -49,7 +49,7 @@ def test(evidence: Evidence, alternative: Alternative) -> Outcome:
         # Decimals in float32 that tie on paper differ by far more than the sums' own rounding.
         tie = 1e-5 * xp.max(xp.abs(gaps), axis=1, keepdims=True) + rounding[model, :] + rounding
         count = as_float(xp.count_nonzero(gaps >= gaps[:, :1] - tie, axis=1))
-        if not study.design.uniform:  # other flips that tie count half, as in McNemar's mid-p
+        if study.design.unit is not None:  # other flips that tie count half, as in McNemar's mid-p
             above = as_float(xp.count_nonzero(gaps > gaps[:, :1] + tie, axis=1))
             count = (count + above + 1) / 2
         return count / flips
