@@ -216,9 +216,9 @@ JOBS = {
         paired_losses,
         our_permutation,
         PERMUTATION_PEERS,
-        required=300,
+        required=20_000,
     ),
     "compare": Job(
-        "The same within `compare`", 10**5, paired_losses, our_comparison, PERMUTATION_PEERS, 300
+        "The same within `compare`", 10**5, paired_losses, our_comparison, PERMUTATION_PEERS, 20_000
     ),
 }

@@ -174,7 +174,7 @@ def leaderboard():
 
     calls = {"NumPy": partial(ours, "numpy"), "JAX": partial(ours, "jax")}
     return contest(
-        "Leaderboard, 30 models × 10,000 rows", calls, {"SciPy's bootstrap": (theirs, 10)}, 0.002
+        "Leaderboard, 30 models × 10,000 rows", calls, {"SciPy's bootstrap": (theirs, 150)}, 0.002
     )
 
 

@@ -126,8 +126,8 @@ def test_delong_matches_the_pairwise_definition(run, rng, n):
     # The union of the two, but for DeLong's t in place of z.
     union = min(low, newcombe[0]), max(high, newcombe[1])
     run.close(ends(result), union, atol=0.1 * error)
-    assert result.low <= union[0] + 1e-6
-    assert result.high >= union[1] - 1e-6
+    assert ends(result)[0] <= union[0] + 1e-6
+    assert ends(result)[1] >= union[1] - 1e-6
 
 
 def test_delong_on_asah_matches_proc(run, real_data):

@@ -13,7 +13,7 @@ from evalcore.assess import defaults, gaps, medians, methods, wild
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, choose, fitted
 from evalcore.assess.methods import Interval
-from evalcore.assess.verdict import P_VALUE_SLACK, inverted
+from evalcore.assess.verdict import P_VALUE_SLACK, inverted, within_grid
 from evalcore.backend import Array
 from evalcore.inputs.options import Alternative
 from evalcore.intervals import moments
@@ -95,11 +95,15 @@ def test(evidence: Evidence, alternative: Alternative) -> Outcome:
 
     def largest() -> Outcome:
         parts, unseen_rows, permutation = _default(evidence)
-        own = [part.test or partial(_by_inversion, part.interval) for part in parts]
+        alone = len(parts) == 1
+        own = [part.test or partial(_by_inversion, part.interval, alone) for part in parts]
         tests = (*own, *[_unseen_rows_test] * unseen_rows, _thin_classes_test)
         tested = reduce(Outcome.larger, (each(evidence, alternative) for each in tests))
         if permutation is not None:
-            tested = permutation(evidence, alternative).larger(tested, by=P_VALUE_SLACK)
+            exact = permutation(evidence, alternative)
+            # From a half up no level rejects, so there the exact test needs no second opinion.
+            checked = exact.larger(tested, by=P_VALUE_SLACK)
+            tested = choose(exact.p_value >= 0.5, lambda: exact, lambda: checked)
         p_value, method = tested
         moot = evidence.is_rounding | xp.isnan(p_value)
         moot = moot if evidence.design.uniform else moot | ~evidence.complete[:, None]
@@ -125,8 +129,10 @@ def std_error(evidence: Evidence) -> Array:
     return choose(methods.has_paired_outcomes(evidence), of_outcomes, of_first_part).value
 
 
-def _by_inversion(part: Interval, evidence: Evidence, alternative: Alternative) -> Outcome:
-    return inverted(evidence.fit_by(part), alternative)
+def _by_inversion(
+    part: Interval, alone: bool, evidence: Evidence, alternative: Alternative
+) -> Outcome:
+    return (inverted if alone else within_grid)(evidence.fit_by(part), alternative)
 
 
 def _can_swap(evidence: Evidence) -> bool:

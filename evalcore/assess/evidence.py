@@ -165,7 +165,7 @@ class Evidence:
 
     @cached_property
     def moment_df(self) -> Array:
-        """Satterthwaite's 2 V² / Var(V) for the variance V, a sum of squared influence values.
+        """2 V² / Var(V), for V the sum of the squared influence values (Pan and Wall 2002).
 
         It is about n for normal data, and twice the number of rows that carry the variation where
         those are few. It is never more than the design's own degrees of freedom.

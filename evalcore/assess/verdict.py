@@ -46,12 +46,19 @@ def inverted(fit: Fit, alternative: Alternative) -> Outcome:
     return Outcome(sided(_p_above(fit.low, 0), _p_above(-fit.high, 0), alternative), fit.method)
 
 
+def within_grid(fit: Fit, alternative: Alternative) -> Outcome:
+    """The same with 0 for what lies beyond the grid, so that another test decides there."""
+    p_value, method = inverted(fit, alternative)
+    return Outcome(
+        namespace(p_value).where(p_value > 3 * float(GRID_TAILS[-1]), p_value, 0.0), method
+    )
+
+
 def cautious(tested: Outcome, fit: Fit, alternative: Alternative) -> Outcome:
     """The larger of a test's p-value and an interval's, which is valid if either of them is."""
     xp = namespace(fit.low)
-    p_value, method = (xp.reshape(x, (-1,))[0] for x in inverted(fit, alternative))
-    on_grid = xp.where(p_value > 3 * float(GRID_TAILS[-1]), p_value, 0.0)
-    return tested.larger(Outcome(on_grid, method), by=P_VALUE_SLACK)
+    own = Outcome(*(xp.reshape(x, (-1,))[0] for x in within_grid(fit, alternative)))
+    return tested.larger(own, by=P_VALUE_SLACK)
 
 
 def conclude(

@@ -1,7 +1,7 @@
 """The wild cluster bootstrap of a difference of means: each unit's A − B keeps or changes sign.
 
-With the null imposed it is the exact permutation test (Canay, Romano and Shaikh 2017). Its
-inverse lies between quantiles of the means of the flipped units (Hartigan 1969).
+With the null imposed it is the exact permutation test. Its inverse
+lies between quantiles of the means of the flipped units (Hartigan 1969).
 """
 
 from math import nan
