@@ -47,9 +47,3 @@ class Shell:
         for phrase in phrases:
             assert phrase in output
         return output
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return Shell(monkeypatch, capsys)

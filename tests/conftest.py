@@ -87,6 +87,14 @@ def on_device(monkeypatch):
 
 
 @pytest.fixture
+def shell(tmp_path, monkeypatch, capsys):
+    from cli_support import Shell  # so that other tests run without the command line's extra
+
+    monkeypatch.chdir(tmp_path)
+    return Shell(monkeypatch, capsys)
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(0)
 

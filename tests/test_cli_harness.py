@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-pytest_plugins = ["cli_support"]
-
 OLD = "2025-01-02T03-04-05.678"
 NEW = "2025-02-02T03-04-05.678"
 OWN_FUNCTION = "def own(items): ..."

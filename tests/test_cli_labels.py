@@ -7,8 +7,6 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-pytest_plugins = ["cli_support"]
-
 
 def save(**arrays):
     for name, array in arrays.items():

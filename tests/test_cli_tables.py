@@ -15,8 +15,6 @@ from sklearn.metrics import f1_score
 
 from evalcore.cli import answers, tables
 
-pytest_plugins = ["cli_support"]
-
 SCORES = pd.DataFrame({"a": [1, 0, 1, 1], "b": [0, 0, 1, 1]})
 MEANS = SCORES.mean().to_dict()
 FORMATS = ["csv", "jsonl", "parquet"]
