@@ -70,6 +70,7 @@ class Method(IntEnum):
     IMAN_DAVENPORT = auto()
 
     AGRESTI_MIN = auto()
+    NESTED = auto()
 
 
 class Note(IntFlag):
