@@ -311,7 +311,8 @@ def test_groups_that_cannot_reach_an_inner_split_are_refused():
         ec.cross_validate(model, X, Y, metric="accuracy", splits=2, groups=GROUPS)
 
 
-WEIGHTS = np.where(X[:, 0] > 1, 9, 1) * (np.arange(90) > 3)
+# The same in each of three folds, so that every fit has the same mean weight.
+WEIGHTS = np.repeat(np.where(X[::3, 0] > 1, 9, 1) * (np.arange(30) > 0), 3)
 
 
 @pytest.mark.parametrize(
@@ -326,17 +327,20 @@ WEIGHTS = np.where(X[:, 0] > 1, 9, 1) * (np.arange(90) > 3)
     ],
     ids=["built in", "pipeline", "own"],
 )
-def test_a_search_weighs_rows_as_if_they_were_repeated(learner, grid, backend):
+def test_a_search_weighs_rows_as_repeats_would_with_the_penalty_scaled(learner, grid, backend):
     fold = np.arange(90) % 3
     rows = np.repeat(np.arange(90), WEIGHTS)
 
-    def predictions(rows, weights):
+    mean = WEIGHTS[WEIGHTS > 0].mean()
+    scaled = {k: v if k == "slope" else [mean * x for x in v] for k, v in grid.items()}
+
+    def predictions(rows, weights, grid=grid):
         splits = ms.PredefinedSplit(fold[rows])
         search = ec.Search(learner, grid, "mse", splits, backend=backend)
         return np.asarray(search.fit(0, X[rows], TARGET[rows], weights).predict(X))
 
     weighted = predictions(np.arange(90), WEIGHTS)
-    np.testing.assert_allclose(weighted, predictions(rows, None), atol=1e-4)
+    np.testing.assert_allclose(weighted, predictions(rows, None, scaled), atol=1e-4)
     assert np.abs(weighted - predictions(np.arange(90), None)).max() > 0.1
 
 

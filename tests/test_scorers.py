@@ -354,7 +354,9 @@ def test_the_632_estimate_reads_the_same_output():
         for metric in ("roc_auc", area)
     )
     apparent = area(Y, MODEL.fit(X, Y).decision_function(X))
-    expected = 0.368 * apparent + 0.632 * theirs("roc_auc", splits=Bootstrap(3)).mean()
+    sizes = [len(test) for _, test in Bootstrap(3).split(X)]
+    out_of_bag = np.average(theirs("roc_auc", splits=Bootstrap(3)), weights=sizes)
+    expected = 0.368 * apparent + 0.632 * out_of_bag
     assert (built_in, function) == pytest.approx((expected, expected))
 
 

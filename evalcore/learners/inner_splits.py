@@ -87,6 +87,7 @@ class GroupedSplits:
 @contextmanager
 def grouped(model: Any, seed: int, groups: Array) -> Iterator[dict[str, Array]]:
     """Change each `cv` in `model`, a clone, to keep the groups. Yields the options for `fit`."""
+    _refuse_searched_splits(model)
     splitting = [(part, path) for part, path in parts_of(model) if _splits_rows(part)]
     for part, path in splitting:
         name = type(part).__name__
@@ -107,6 +108,19 @@ def grouped(model: Any, seed: int, groups: Array) -> Iterator[dict[str, Array]]:
         part.__class__ = _taking_groups(part.__class__)
     with config_context(enable_metadata_routing=True):
         yield dict.fromkeys(get_routing_for_object(model).consumes("fit", ["groups"]), groups)
+
+
+def _refuse_searched_splits(model: Any) -> None:
+    """A `cv` that a search sets would take the place of the grouped one."""
+    for part, _ in parts_of(model):
+        grids = getattr(part, "param_grid", getattr(part, "param_distributions", []))
+        for grid in grids if isinstance(grids, list | tuple) else [grids]:
+            for name in grid:
+                if name.rpartition("__")[2] == "cv":
+                    raise ValueError(
+                        f"the grid of this {type(part).__name__} sets {name!r}, whose splits would "
+                        "ignore the groups. Take it out of the grid, or search with ec.Search"
+                    )
 
 
 def _is_transformer(part: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from evalcore.arrays import as_float, namespace
 from evalcore.backend import Array
 from evalcore.learners.scikit import Sklearn
 
@@ -28,7 +29,8 @@ class Learner(Protocol):
     def fit(self, key: Any, x: Any, y: Array, weights: Array) -> Model:
         """Learn from training rows alone. Rows of weight 0 are padding, and are training rows.
 
-        `key` is a JAX key while tracing, and otherwise an integer seed.
+        The weights above 0 average 1. `key` is a JAX key while tracing, and otherwise an integer
+        seed.
         """
 
 
@@ -54,11 +56,23 @@ def is_pairwise(learner: Any) -> bool:
     return getattr(learner, "pairwise", False) is True
 
 
+def normalized(weights: Array, copies: Array = 1.0) -> Array:
+    """Importance weights as a fit takes them: along the last axis, those above 0 average 1.
+
+    A penalty then weighs the same against the rows, whatever the weights' scale. `copies` says
+    how often each row is among the training rows, and multiplies its weight.
+    """
+    xp = namespace(weights)
+    weights = weights / xp.max(weights)  # so that equal weights become exactly 1
+    rows = xp.sum(as_float(weights > 0) * copies, axis=-1, keepdims=True)
+    return weights * copies * (rows / xp.sum(weights * copies, axis=-1, keepdims=True))
+
+
 def fit_rows(
     learner: Any, seed: int, x: Any, y: Array, weights: Array | None, groups: Array | None
 ) -> Any:
     """Fit on the host. Without `weights`, every row has weight 1."""
-    weights = np.ones(len(y)) if weights is None else weights
+    weights = np.ones(len(y)) if weights is None else normalized(weights)
     if groups is not None and "groups" in signature(learner.fit).parameters:
         return learner.fit(seed, x, y, weights, groups=groups)
     return learner.fit(seed, x, y, weights)

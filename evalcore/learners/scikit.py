@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from inspect import signature
+from inspect import Parameter, signature
 from typing import Any, ClassVar
 
 import numpy as np
@@ -71,6 +71,7 @@ def _weight_options(model: Any, weights: Array | None) -> dict[str, Array]:
     if weights is None or np.all(weights == 1):
         return {}
     if not isinstance(model, Pipeline) or get_config()["enable_metadata_routing"]:
+        _require_weights(model)
         return {"sample_weight": weights}
     steps = [step for step in model.steps[:-1] if _takes_weights(step[1])] + [model.steps[-1]]
     return {
@@ -78,6 +79,23 @@ def _weight_options(model: Any, weights: Array | None) -> dict[str, Array]:
         for name, step in steps
         for option in _weight_options(step, weights)
     }
+
+
+def _require_weights(model: Any) -> None:
+    from sklearn import get_config
+
+    searches_pipeline = hasattr(model, "refit") and hasattr(getattr(model, "estimator", 0), "steps")
+    if searches_pipeline and not get_config()["enable_metadata_routing"]:
+        raise TypeError(
+            f"{type(model).__name__} cannot give weights to both a pipeline and its scorer; search "
+            "with ec.Search"
+        )
+    parameters = signature(model.fit).parameters.values()
+    if not any(x.name == "sample_weight" or x.kind is Parameter.VAR_KEYWORD for x in parameters):
+        raise TypeError(
+            f"{type(model).__name__} cannot be fitted with weights= or over='groups', because its "
+            "fit takes no sample_weight"
+        )
 
 
 def _takes_weights(step: Any) -> bool:

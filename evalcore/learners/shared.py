@@ -14,6 +14,7 @@ from evalcore.backend import Array, Backend, Record, backend_of, static
 from evalcore.inputs.samples import host_door
 from evalcore.learners.convex import Problem, descend, newton
 from evalcore.learners.linear import Linear, LinearModel, standard_targets
+from evalcore.learners.protocol import normalized
 from evalcore.splits import Plan
 
 TOLERANCE = 1e-3
@@ -25,8 +26,13 @@ class Grid(Record):
     problem: Problem
     plan: Plan
     penalties: Array
+    weights: Array | None
     learner: Linear = static()
     mesh: Any = static()
+
+    def weighted(self, copies: Array) -> Array:
+        """Each fit's weights, from how often it trains on each row."""
+        return copies if self.weights is None else normalized(self.weights, copies)
 
 
 def _solve(grid: Grid) -> Array:
@@ -45,14 +51,13 @@ def _solve(grid: Grid) -> Array:
 
     def of_penalty(index: Array) -> Array:
         penalty = problem.penalty(grid.penalties[index])
-        everything = xp.ones((1, plan.n))
+        everything = grid.weighted(xp.ones((1, plan.n)))
         rough = problem.noise(everything, penalty) * 0.1
         centre, _ = newton(problem, everything, penalty, rough, learner.max_iterations)
 
         def of_block(block: Array) -> Array:
-            weights = plan.train_weights(
-                xp.minimum(block * batch + xp.arange(batch), len(plan) - 1)
-            )
+            splits = xp.minimum(block * batch + xp.arange(batch), len(plan) - 1)
+            weights = grid.weighted(plan.train_weights(splits))
             theta, converged = descend(
                 lambda theta: problem.gradient(theta, weights, penalty),
                 lambda _: inverse,
@@ -75,27 +80,37 @@ def _solve(grid: Grid) -> Array:
 
 
 def fit_grid(
-    engine: Backend, learners: list[Linear], x: Any, y: Array, plan: Plan, mesh: Any
+    engine: Backend,
+    learners: list[Linear],
+    x: Any,
+    y: Array,
+    weights: Array | None,
+    plan: Plan,
+    mesh: Any,
 ) -> LinearModel:
     """Models stacked as (splits, learners), for learners that differ in `l2` alone."""
     plan = replace(plan, orders=None)  # the minimum does not depend on the order of the rows
     penalties = np.array([learner.l2 for learner in learners], float)
     middle = replace(learners[0], l2=float(np.median(penalties)))
-    problem, _, classes = middle.problem(host_door(), x, y, None)
+    weights = None if weights is None else normalized(weights)
+    problem, _, classes = middle.problem(host_door(), x, y, weights)
     problem, origin, unit = standard_targets(problem)
-    solved = engine.compile(_solve)(Grid(problem, plan, penalties, replace(middle, l2=1.0), mesh))
+    grid = Grid(problem, plan, penalties, weights, replace(middle, l2=1.0), mesh)
+    solved = engine.compile(_solve)(grid)
     shape = len(learners), len(plan), problem.targets.shape[0], -1
     theta = np.asarray(solved, float).reshape(shape).swapaxes(0, 1) @ (unit * problem.to_original.T)
     converged, theta = ~np.isnan(theta).any(axis=(2, 3)), np.nan_to_num(theta)
     if classes is not None:  # without a penalty, or without a class, there may be no minimum
         converged &= penalties > 0
-        converged &= _has_every_class(problem, plan)[:, None]
+        converged &= _has_every_class(problem, plan, weights)[:, None]
     return LinearModel(theta[..., :-1], theta[..., -1] + origin, converged, classes)
 
 
-def _has_every_class(problem: Problem, plan: Plan) -> Array:
+def _has_every_class(problem: Problem, plan: Plan, weights: Array | None) -> Array:
     targets = problem.targets > 0
     members = np.r_[targets, ~targets] if problem.family == "binomial" else targets
+    if weights is not None:
+        members = members & (weights > 0)
     # A few of a class's rows nearly always show that every training set has one.
     enough = np.ones(len(plan), bool)
     for rows in map(np.flatnonzero, members):

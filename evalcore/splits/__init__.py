@@ -1,7 +1,7 @@
 """Ways to split rows into training and test sets. Each also serves as `cv=` in scikit-learn.
 
-They shuffle by `rng`, keep each of the `groups` on one side, and with `stratify=True` keep the
-classes' shares.
+They shuffle by `rng`, and with `stratify=True` keep the classes' shares. Each of the `groups` stays
+on one side, and the sides get their shares of the rows as nearly as whole groups allow.
 """
 
 from evalcore.splits.pairs import plan_of

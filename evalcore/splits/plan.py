@@ -13,6 +13,7 @@ from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.convert import MISSING_ID, to_ids, to_numpy
 from evalcore.inputs.options import check_flags
 from evalcore.numbering import tally
+from evalcore.splits.groups import Groups
 
 
 class Plan(Record):
@@ -46,6 +47,11 @@ class Plan(Record):
             ranges=np.concatenate(later),
             orders=None if self.orders is None else self.orders * times,
         )
+
+    def only(self, splits: Array) -> "Plan":
+        """These splits alone."""
+        orders = None if self.orders is None else tuple(self.orders[i] for i in splits)
+        return replace(self, ranges=self.ranges[splits], orders=orders)
 
     def train_weights(self, splits: Array) -> Array:
         """Of shape (len(splits), n): how often each row is in each training set."""
@@ -88,6 +94,26 @@ class Plan(Record):
         copies = counts * np.arange(top) if self.resampled else counts
         shared = between(copies, np.maximum(start, test_start), np.minimum(stop, test_stop))
         return between(copies, start, stop) - shared, between(counts, test_start, test_stop)
+
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether no row is in two splits."""
+        if len(self.codes) > 1:
+            return False
+        starts = np.sort(self.ranges[:, [1, 3]].min(axis=1))
+        stops = np.sort(self.ranges[:, [2, 4]].max(axis=1))
+        return bool(np.all(starts[1:] >= stops[:-1]))
+
+    @property
+    def overlap(self) -> float:
+        """Nadeau and Bengio's term: the test set's size over the training set's, if rows recur."""
+        train, test = self.sizes()
+        return 0.0 if self.is_disjoint else float(test.mean() / train.mean())
+
+    @property
+    def shares_training_rows(self) -> bool:
+        """Whether any two splits must train on some of the same rows, as halves need not."""
+        return 0 < self.overlap < 0.9
 
 
 def _within(codes: Array, start: Array, stop: Array) -> Array:
@@ -135,6 +161,10 @@ class Splitter(ABC):
     def deal(self, strata: Array, random: np.random.Generator) -> Plan:
         """Split units, of which each has a stratum: all the same one unless stratifying."""
 
+    def assign_groups(self, groups: Groups, random: np.random.Generator) -> Plan:
+        """Split groups that differ in size or mix classes. By default each counts as one unit."""
+        return self.deal(groups.strata, random)
+
     def count(self, units: int | None) -> int:
         """How many splits there are of this many units."""
         return 1
@@ -143,14 +173,17 @@ class Splitter(ABC):
         """The splits of `n` rows."""
         check_alignment({"y": y, "groups": groups})
         unit = None if groups is None else self.units(numbered(groups, "groups", n))
-        if self.stratify:
-            strata = commonest_class(unit, y, n)
+        classes = classes_of(y, n) if self.stratify else np.zeros(n, np.int8)
+        random = np.random.default_rng(self.rng)
+        if unit is None:
+            plan = self.deal(classes, random)
         else:
-            strata = np.zeros(n if unit is None else unit.max(initial=-1) + 1, np.int8)
-        plan = self.deal(strata, np.random.default_rng(self.rng))
+            table = Groups.of(unit, classes)
+            alike = table.are_like_rows
+            plan = self.deal(table.strata, random) if alike else self.assign_groups(table, random)
         if min(sizes.min() for sizes in plan.sizes()) == 0:
             what = "rows" if groups is None else "groups"
-            raise ValueError(f"{len(strata)} {what} are too few for {self}: a side would be empty")
+            raise ValueError(f"{plan.n} {what} are too few for {self}: a side would be empty")
         return plan if unit is None else replace(plan, codes=plan.codes[:, unit])
 
     def units(self, groups: Array) -> Array:
@@ -168,7 +201,8 @@ class Splitter(ABC):
         return self.count(None if X is None else count_rows(X))
 
 
-def commonest_class(unit: Array | None, y: Any, n: int) -> Array:
+def classes_of(y: Any, n: int) -> Array:
+    """Each row's class as 0, 1, ..., for stratifying."""
     if y is None:
         raise ValueError("stratify=True needs the labels, y")
     labels = one_per_row(to_numpy(y, "y"))
@@ -176,9 +210,4 @@ def commonest_class(unit: Array | None, y: Any, n: int) -> Array:
         raise ValueError(f"stratify=True needs one label for each row, but y is {labels.shape}")
     if labels.dtype.kind == "f" and np.any(labels % 1 > 0):
         raise ValueError("stratify=True needs class labels, but y has fractions")
-    classes = numbered(labels, "y", n)
-    if unit is None:
-        return classes
-    pairs, counts = np.unique(np.c_[unit, classes], axis=0, return_counts=True)
-    pairs = pairs[np.lexsort((-counts, pairs[:, 0]))]
-    return pairs[np.unique(pairs[:, 0], return_index=True)[1], 1]
+    return numbered(labels, "y", n)

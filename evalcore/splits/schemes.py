@@ -7,6 +7,8 @@ from numpy.random import Generator
 
 from evalcore.backend import Array
 from evalcore.inputs.options import MAX_COUNT, check_between, check_count, check_flags
+from evalcore.splits.balance import balanced, in_runs
+from evalcore.splits.groups import Groups
 from evalcore.splits.plan import Plan, Splitter
 
 
@@ -49,6 +51,21 @@ def _cut(strata: Array, random: Generator, *shares: float) -> Array:
     return np.sum(evenly_mixed(strata, random) >= edges[:, None], axis=0, dtype=np.int32)
 
 
+def _cut_groups(groups: Groups, random: Generator, *shares: float) -> Array:
+    """`_cut`, where the shares are of the rows."""
+    codes = balanced(groups, np.array([*shares, 1 - sum(shares)]), random)
+    for code, share in enumerate(shares):
+        # One large group may fill a share, but an interval needs two.
+        (rest,) = np.nonzero(codes == len(shares))
+        if np.count_nonzero(codes == code) == 1 < round(share * len(groups)) and len(rest) > 1:
+            codes[rest[groups.bulk[rest].argmin()]] = code
+    return codes
+
+
+def _group_folds(groups: Groups, random: Generator, k: int) -> Array:
+    return balanced(groups, np.full(k, 1 / k), random)
+
+
 def _plan(
     rounds: list[Array], ranges: list[tuple[int, int, int, int]], resampled: bool = False
 ) -> Plan:
@@ -74,6 +91,9 @@ class Holdout(Splitter):
     def deal(self, strata: Array, random: Generator) -> Plan:
         return _plan([_cut(strata, random, self.test)], [(1, 2, 0, 1)])
 
+    def assign_groups(self, groups: Groups, random: Generator) -> Plan:
+        return _plan([_cut_groups(groups, random, self.test)], [(1, 2, 0, 1)])
+
 
 @dataclass(frozen=True)
 class TrainValidationTest(Splitter):
@@ -89,6 +109,9 @@ class TrainValidationTest(Splitter):
 
     def deal(self, strata: Array, random: Generator) -> Plan:
         return _plan([_cut(strata, random, self.test, self.validation)], [(2, 3, 1, 2)])
+
+    def assign_groups(self, groups: Groups, random: Generator) -> Plan:
+        return _plan([_cut_groups(groups, random, self.test, self.validation)], [(2, 3, 1, 2)])
 
     def parts(self, n: int, y: object = None, groups: object = None) -> tuple[Array, Array, Array]:
         """The training, validation and test rows."""
@@ -117,6 +140,14 @@ class DisjointSamples(Splitter):
             np.flatnonzero(codes == code) for code in range(0, 2 * min(self.k, len(codes)), 2)
         ]:
             codes[rows] += _cut(strata[rows], random, self.test)
+        return self._samples(codes)
+
+    def assign_groups(self, groups: Groups, random: Generator) -> Plan:
+        shares = np.tile([self.test, 1 - self.test], self.k) / self.k
+        return self._samples(balanced(groups, shares, random))
+
+    def _samples(self, codes: Array) -> Plan:
+        """Sample i has the code 2i for its test rows, and 2i + 1 for its training rows."""
         return _plan([codes], [(i + 1, i + 2, i, i + 1) for i in range(0, 2 * self.k, 2)])
 
 
@@ -146,6 +177,11 @@ class KFold(Splitter):
         dealt = np.arange(len(strata)) % self.k
         codes[order] = dealt[np.lexsort((dealt, strata[order]))]  # a run of rows for each fold
         return _folds([codes], self.k)
+
+    def assign_groups(self, groups: Groups, random: Generator) -> Plan:
+        if not self.shuffle:
+            return _folds([in_runs(groups, self.k)], self.k)
+        return _folds([_group_folds(groups, random, self.k) for _ in range(self.repeats)], self.k)
 
 
 @dataclass(frozen=True)
@@ -188,6 +224,15 @@ class Subsampling(Splitter):
         return _plan(
             [_cut(strata, random, 1 / self.k) for _ in range(self.repeats)], [(1, 2, 0, 1)]
         )
+
+    def assign_groups(self, groups: Groups, random: Generator) -> Plan:
+        # Each sample is one fold of k. A cut at 1 / k of the rows would never test a large group.
+        rounds = []
+        for _ in range(self.repeats):
+            fold = _group_folds(groups, random, min(self.k, len(groups)))
+            classes = np.bincount(groups.merged(fold).group)
+            rounds.append(fold != random.choice(np.flatnonzero(classes == classes.max())))
+        return _plan(rounds, [(1, 2, 0, 1)])
 
 
 @dataclass(frozen=True)

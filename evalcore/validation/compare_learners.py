@@ -8,7 +8,6 @@ import numpy as np
 from evalcore import exact, metrics
 from evalcore.assess.compare import compare, direction_of, two_names
 from evalcore.assess.fit import Wanted
-from evalcore.assess.methods import of_error
 from evalcore.assess.verdict import cautious, conclude, tail_grid
 from evalcore.backend import Array, load
 from evalcore.inputs import samples
@@ -23,6 +22,7 @@ from evalcore.validation import overlap, scoring
 from evalcore.validation.overlap import Spread
 from evalcore.validation.scoring import Tested
 from evalcore.validation.task import make_task
+from evalcore.validation.truth import Over
 
 SPLITS_FOR_TEST: dict[str | None, Splitter] = {
     None: KFold(2, repeats=10),
@@ -50,6 +50,8 @@ def compare_learners(
     margin: float | None = None,
     names: tuple[str, str] = ("A", "B"),
     groups: Any = None,
+    weights: Any = None,
+    over: Over = "rows",
     rng: Any = 0,
     n_jobs: int | None = None,
     backend: str | None = None,
@@ -63,6 +65,7 @@ def compare_learners(
     Args:
         test: "corrected_t", "5x2cv_t", "5x2cv_f", "mcnemar" (one holdout), "sign" or "wilcoxon"
             (for disjoint samples). Each brings the splits that suit it, unless `splits` is given.
+            The p-value is then that test's own.
     """
     check_choice(test, "test", SPLITS_FOR_TEST)
     definition = metrics.get(metric)
@@ -70,7 +73,7 @@ def compare_learners(
     door = samples.host_door()
     direction = direction_of(definition, higher_is_better, margin)
     tails = tail_grid(door, wanted)
-    task = make_task(x, y, groups, backend, rng, n_jobs)
+    task = make_task(x, y, groups, backend, rng, n_jobs, weights=weights, over=over)
     plan = task.plan(
         task.usual(SPLITS_FOR_TEST[test], definition) if splits is None else splits, definition
     )
@@ -81,16 +84,17 @@ def compare_learners(
     if test in ("5x2cv_t", "5x2cv_f") and (len(plan.codes), len(plan)) != (5, 10):
         raise ValueError(f"test={test!r} needs splits=ec.splits.FiveByTwo()")
     of_a, of_b = (
-        scoring.run(as_learner(each), [{}], task, plan, [definition])[0] for each in (a, b)
+        scoring.run(as_learner(each), [{}], task, plan, [definition], for_interval=True)[0]
+        for each in (a, b)
     )
     gaps, _ = samples.differences(door, of_a.scores[0], of_b.scores[0])
 
     if len(plan) == 1:
-        truth = task.truth.take(of_a.rows)
+        truth = of_a.truth.take(of_a.rows)
         result = compare(
             of_a.metric, truth.y, of_a.outputs[0], of_b.outputs[0],
             test=test and "mcnemar_exact", level=level, alternative=alternative,
-            higher_is_better=direction, margin=margin, groups=truth.groups,
+            higher_is_better=direction, margin=margin, groups=truth.groups, weights=truth.weights,
         )  # fmt: skip
         result = replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
     else:
@@ -112,28 +116,30 @@ def _over_splits(
     direction: bool | None,
     margin: float | None,
 ) -> Comparison:
-    evidence = overlap.first_round(a, b, tails=tails)
-    value = np.full((1, 1), gaps.mean())
+    evidence = overlap.each_row_once(a, b, tails=tails)
+    value = np.full((1, 1), gaps @ a.shares)
     if test in ("5x2cv_t", "5x2cv_f"):
         spread, tested = _five_by_two(gaps, test, wanted.alternative)
+        spreads = [spread]
     elif test in ("sign", "wilcoxon"):
-        spread = overlap.corrected(gaps, 0.0)._replace(method=Method.T)
+        spreads = [overlap.corrected(gaps, a.shares, 0.0)._replace(method=Method.T)]
         ranked = (exact.sign_test if test == "sign" else exact.wilcoxon)(
             a.scores[0], b.scores[0], alternative=wanted.alternative
         )
         tested = Outcome(ranked.p_value, ranked.method_code)
     else:
-        spread = (
-            overlap.corrected(gaps, overlap.overlap_of(a.plan))
+        spreads = (
+            [overlap.corrected(gaps, a.shares, a.plan.overlap)]
             if test
-            else overlap.conservative(gaps, evidence, a)
+            else overlap.conservative(gaps, evidence, a, b).widest_first
         )
-        t = standardized(value[0, 0], spread.std_error)
-        tested = outcome(p_value_of(t, wanted.alternative, spread.df), spread.method)
-    fit = of_error(evidence, value, *spread).held(value, evidence.range)
-    fit = fit.noting(
-        Note.FOLDS_OVERLAP, test in ("sign", "wilcoxon") and not overlap.are_independent(a.plan)
-    )
+        p_values = [
+            p_value_of(standardized(value[0, 0], x.std_error), wanted.alternative, x.df)
+            for x in spreads
+        ]
+        tested = outcome(np.max(p_values), spreads[0].method)
+    fit = overlap.union(evidence, value, spreads).held(value, evidence.range)
+    fit = fit.noting(Note.FOLDS_OVERLAP, test in ("sign", "wilcoxon") and not a.plan.is_disjoint)
     name = f"difference in {a.metric.name}"
     gap = wanted.estimate(fit, value, np.asarray(len(a.truth)), name, evidence.range, ())
     estimates = overlap.estimate_of(a, wanted.level), overlap.estimate_of(b, wanted.level), gap

@@ -3,23 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from evalcore import metrics
 from evalcore.backend import Array
-from evalcore.inputs.options import check_flags, tail_of
+from evalcore.inputs.options import check_choice, check_flags, tail_of
 from evalcore.learners.protocol import as_learner
 from evalcore.metrics import Metric, MetricLike
 from evalcore.results.base import Tabular, plain
 from evalcore.splits import Plan
-from evalcore.validation import scoring
+from evalcore.validation import nested, scoring
 from evalcore.validation.outputs import read
 from evalcore.validation.overlap import estimate_of
 from evalcore.validation.scorer import scorer_for
 from evalcore.validation.scoring import Tested
 from evalcore.validation.task import Task, make_task
+from evalcore.validation.truth import Over
 
 MOST_SHIFTS = 500
 
@@ -32,10 +33,14 @@ class CrossValidation(Tabular):
     _several: bool
     _fitted: dict[str, Array] | None
     """For bootstrap splits, the outputs of the model of all rows on those same rows."""
+    _inner: dict[str, nested.Inner] | None
+    """For nested cross-validation."""
     level: float
 
     def _each(self, field: Callable[[Tested], Any]) -> Any:
-        values = {name: field(tested) for name, tested in self._tested.items()}
+        return self._by_name({name: field(tested) for name, tested in self._tested.items()})
+
+    def _by_name(self, values: dict[str, Any]) -> Any:
         return values if self._several else next(iter(values.values()))
 
     @property
@@ -52,8 +57,19 @@ class CrossValidation(Tabular):
 
     @cached_property
     def estimate(self) -> Any:
-        """The mean score, with an interval that allows for overlapping training sets."""
-        return self._each(lambda tested: estimate_of(tested, self.level))
+        """The mean score, with an interval that allows for overlapping training sets.
+
+        Each split counts by the weight of its test rows. With `method="nested"` it is the score
+        of the model of all rows instead.
+        """
+        if self._inner is None:
+            return self._each(lambda tested: estimate_of(tested, self.level))
+        return self._by_name(
+            {
+                name: nested.nested_estimate(self._tested[name], inner, self.level)
+                for name, inner in self._inner.items()
+            }
+        )
 
     @property
     def predictions(self) -> Any:
@@ -67,7 +83,7 @@ class CrossValidation(Tabular):
         if self._fitted is None:
             raise ValueError("the .632 estimates need splits=ec.splits.Bootstrap()")
         values = {k: _point632(self._tested[k], x, plus) for k, x in self._fitted.items()}
-        return values if self._several else next(iter(values.values()))
+        return self._by_name(values)
 
     @cached_property
     def point632(self) -> Any:
@@ -100,9 +116,7 @@ class CrossValidation(Tabular):
         for name, tested in self._tested.items():
             estimate = self.estimate[name] if self._several else self.estimate
             train = (
-                ""
-                if tested.train_scores is None
-                else f"; {tested.train_scores.mean():.4g} in training"
+                "" if tested.train_scores is None else f"; {tested.train_means[0]:.4g} in training"
             )
             lines.append(f"{name} = {estimate.numbers()} over {len(tested.plan)} splits{train}")
         return lines
@@ -134,20 +148,35 @@ def _on_all_rows(learner: Any, task: Task, named: dict[str, Metric]) -> dict[str
     }
 
 
+def _no_information(tested: Tested, fitted: Array) -> float:
+    """The score of every label against every row's prediction, or against a sample of them."""
+    y = tested.truth.y
+    weights = tested.truth.weights
+    counted = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+    order = np.random.default_rng(0).permutation(counted)
+    scores = []
+    totals = []
+    for shift in range(min(len(order), MOST_SHIFTS)):
+        other = np.roll(order, shift)
+        of_pairs = None if weights is None else weights[order] * weights[other]
+        scores.append(tested.metric(y[order], fitted[other], weights=of_pairs))
+        totals.append(1.0 if of_pairs is None else of_pairs.sum())
+    return float(np.average(scores, weights=totals))
+
+
 def _point632(tested: Tested, fitted: Array, plus: bool) -> float:
     y = tested.truth.y
     metric = tested.metric
-    apparent = float(metric(y, fitted))
-    out_of_bag = float(tested.scores.mean())
+    weights = tested.truth.weights
+    importance = np.ones(len(y)) if weights is None else weights
+    apparent = float(metric(y, fitted, weights=weights))
+    out_of_bag = float(tested.means[0])
     if metric.averages_rows:  # each row counts once, however often it was out of the bag
-        weights = 1 / np.bincount(tested.rows)[tested.rows]
-        out_of_bag = float(metric(y[tested.rows], tested.outputs[0], weights=weights))
+        once = importance[tested.rows] / np.bincount(tested.rows)[tested.rows]
+        out_of_bag = float(metric(y[tested.rows], tested.outputs[0], weights=once))
     if not plus:
         return 0.368 * apparent + 0.632 * out_of_bag
-    # The score of every label against every row's prediction, or against a sample of them.
-    order = np.random.default_rng(0).permutation(len(y))
-    shifts = range(min(len(y), MOST_SHIFTS))
-    uninformed = np.mean([metric(y[order], fitted[np.roll(order, shift)]) for shift in shifts])
+    uninformed = _no_information(tested, fitted)
     overfitting = (out_of_bag - apparent) / (uninformed - apparent) if uninformed != apparent else 0
     if metric.higher_is_better is not None and (uninformed > apparent) == metric.higher_is_better:
         overfitting = 0
@@ -165,7 +194,10 @@ def cross_validate(
     *,
     metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
     splits: Any = None,
+    method: Literal["nested"] | None = None,
     groups: Any = None,
+    weights: Any = None,
+    over: Over = "rows",
     train_scores: bool | None = None,
     seeds: int = 1,
     level: float = 0.95,
@@ -185,7 +217,12 @@ def cross_validate(
             metric functions and scorers serve too; see `metrics.from_function`.
         splits: A splitter, (train, test) pairs, or a number of folds. By default 10 shuffled
             folds, stratified if the metric judges classes.
+        method: "nested" gives Bates, Hastie and Tibshirani's interval for the score of the model
+            of all rows, from a cross-validation inside each split. A number of folds k is then
+            repeated 50 times, which takes 25 k (k + 1) fits.
         groups: Ids of rows that stay on one side of every split, inner ones included.
+        weights: Each row's importance, in the fits and the scores; their scale does not matter.
+        over: "groups" gives each group the same weight, however many rows it has.
         train_scores: Score the training rows too. By default yes, except for leave-one-out.
         seeds: How often to repeat each split with another seed for the learner.
         n_jobs: joblib's workers, for learners that run on the host.
@@ -198,16 +235,26 @@ def cross_validate(
     array([1., 1., 1., 1.])
     """
     tail_of(level, "two-sided")
+    check_choice(method, "method", (None, "nested"))
     named = metrics.named(metric)
+    definitions = list(named.values())
     if train_scores is not None:
         check_flags(train_scores=train_scores)
-    task = make_task(x, y, groups, backend, rng, n_jobs, mesh)
+    task = make_task(x, y, groups, backend, rng, n_jobs, mesh, weights, over)
     learner = as_learner(learner)
-    plan = task.plan(splits, next(iter(named.values())), seeds)
+    if method is None:
+        plan = task.plan(splits, definitions[0], seeds)
+    else:
+        plan = nested.plan_for(task, splits, definitions, seeds)
     train_scores = bool(plan.sizes()[1].max() > 1) if train_scores is None else train_scores
-    tested = scoring.run(learner, [{}], task, plan, list(named.values()), train_scores)
+    tested = scoring.run(
+        learner, [{}], task, plan, definitions, train_scores, for_interval=not method
+    )
     for each in tested:
         _ = each.scores  # so that a fold on which a metric is undefined raises now
     several = metrics.are_several(metric)
     fitted = _on_all_rows(learner, task, named) if _is_bootstrap(plan) else None
-    return CrossValidation(dict(zip(named, tested, strict=True)), several, fitted, level)
+    inner = None
+    if method is not None:
+        inner = dict(zip(named, nested.inner_folds(learner, task, plan, definitions), strict=True))
+    return CrossValidation(dict(zip(named, tested, strict=True)), several, fitted, inner, level)

@@ -20,7 +20,8 @@ from evalcore.learners.tables import take_rows
 from evalcore.splits import Plan
 from evalcore.splits.plan import count_rows
 from evalcore.validation.outputs import Output, OutputError, check_against_labels, may_mislead, read
-from evalcore.validation.task import Task, Truth, check_square, features_for
+from evalcore.validation.task import Task, check_square, features_for
+from evalcore.validation.truth import Truth
 
 Outputs: TypeAlias = dict[Output, Array]
 """Each of shape (settings, rows, ...)."""
@@ -146,7 +147,10 @@ def through_joblib(fits: Fits) -> Iterator[Outputs]:
 
 def shared(fits: Fits) -> Iterator[Outputs]:
     task, probe = fits.task, feature_matrix(host_door(), fits.probe)
-    grid = fit_grid(task.engine, fits.learners, task.x, task.truth.y, fits.plan, task.mesh)
+    truth = task.truth
+    grid = fit_grid(
+        task.engine, fits.learners, task.x, truth.y, truth.weights, fits.plan, task.mesh
+    )
     for split in range(len(fits.plan)):
         rows, coefficients = fits.rows_of(split), grid.coefficients[split]
         flat = coefficients.reshape(-1, probe.shape[1])

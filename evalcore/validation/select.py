@@ -17,20 +17,20 @@ from evalcore.metrics import Metric, MetricLike
 from evalcore.results import Estimate
 from evalcore.results.base import Tabular, plain
 from evalcore.splits import TrainValidationTest
-from evalcore.validation import scoring
+from evalcore.validation import leverage, scoring
 from evalcore.validation.grid import Grid, Settings, by_simplicity, settings_of, usual_complexity
 from evalcore.validation.outputs import read
-from evalcore.validation.overlap import first_round
+from evalcore.validation.overlap import corrected, each_row_once
 from evalcore.validation.scorer import scorer_for
 from evalcore.validation.scoring import Tested
 from evalcore.validation.task import (
     Task,
-    Truth,
     check_square,
     checked_test,
     features_for,
     make_task,
 )
+from evalcore.validation.truth import Over, Truth
 from evalcore.validation.winners_curse import corrected_for_selection
 
 
@@ -47,11 +47,13 @@ class Search:
     higher_is_better: bool | None = None
     seeds: int = 1
     backend: str | None = None
+    over: Over = "rows"
 
     on_host: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_choice(self.rule, "rule", ("best", "one_se"))
+        check_choice(self.over, "over", ("rows", "groups"))
         if direction_of(metrics.get(self.metric), self.higher_is_better, None) is None:
             raise ValueError(
                 f"{metrics.get(self.metric).name} has no direction; pass higher_is_better="
@@ -67,11 +69,18 @@ class Search:
         return any(is_pairwise(with_settings(learner, each)) for each in settings)
 
     def fit(self, key: int, x: Any, y: Array, weights: Any = None, groups: Any = None) -> Any:
-        """The model of the best setting. The `weights` count in every fit and every score."""
-        task = make_task(x, y, groups, self.backend, key, None, weights=weights)
-        return self.on(task, 0.95).model
+        """The model of the best setting. `weights` and `groups` mean what they do in `select`."""
+        task = make_task(x, y, groups, self.backend, key, None, weights=weights, over=self.over)
+        return self.on(task, 0.95, for_interval=False).model
 
-    def on(self, task: Task, level: float, test: tuple[Any, Truth] | None = None) -> "Selection":
+    def on(
+        self,
+        task: Task,
+        level: float,
+        test: tuple[Any, Truth] | None = None,
+        for_interval: bool = True,
+    ) -> "Selection":
+        """Search on this task. Unless `for_interval`, only the choice and the model are wanted."""
         metric = metrics.get(self.metric)
         learner = as_learner(self.learner)
         settings = settings_of(self.grid, learner)
@@ -87,15 +96,21 @@ class Search:
             learner, settings, task, task.plan(splits, metric, self.seeds), [metric]
         )
         sign = 1 if direction_of(metric, self.higher_is_better, None) else -1
-        means = sign * tested.scores.mean(axis=1)
+        means = sign * tested.means
         slack = _standard_error(tested, int(means.argmax())) if self.rule == "one_se" else 0.0
         choice = Choice(sign, np.array(simplicity), slack)
-        best = int(choice(tested.scores.mean(axis=1)))
+        best = int(choice(tested.means))
         model = scoring.fit_all(with_settings(learner, settings[best]), task)
         final = None if test is None else _on_test_rows(model, metric, task.truth, level, *test)
+        winner = tested.of_setting(best)
+        if for_interval and final is None and leverage.matters(metric, tested.plan):
+            in_sample = leverage.InSample(_on_own_rows(model, metric, task), task.features)
+            winner = replace(winner, in_sample=in_sample)
         # Its own copy of the search, with settings that are whole and so have one reading.
         search = replace(self, learner=learner, grid=Settings(settings))
-        return Selection(settings, settings[best], model, level, search, tested, choice, final)
+        return Selection(
+            settings, settings[best], model, level, search, tested, winner, choice, final
+        )
 
 
 @dataclass(frozen=True)
@@ -115,10 +130,11 @@ class Choice:
 def _standard_error(tested: Tested, setting: int) -> float:
     """Of one round's mean. More rounds on the same rows do not shrink it."""
     scores = tested.scores[setting]
-    folds = len(scores) // len(tested.plan.codes)
-    if folds > 1:
-        return float(scores.std(ddof=1) / folds**0.5)
-    return float(first_round(replace(tested, outputs=tested.outputs[setting:])).std_error[0, 0])
+    rounds = tested.rounds.max() + 1
+    if len(scores) > rounds:
+        return float(corrected(scores, tested.shares, 0.0).std_error * rounds**0.5)
+    of_all = each_row_once(tested.of_setting(setting)).std_error[0, 0]
+    return float(of_all * np.sqrt(len(np.unique(tested.rows)) * rounds / len(tested.rows)))
 
 
 def _set_aside(
@@ -133,6 +149,13 @@ def _set_aside(
     return task.take(kept, search), [split], held
 
 
+def _on_own_rows(model: Any, metric: Metric, task: Task) -> float:
+    """The score of the model of all the task's rows, on those rows."""
+    scorer = scorer_for(metric, task.truth.y)
+    metric, outputs = scorer.inputs(read(model, scorer.output, task.x))
+    return float(metric(task.truth.y, outputs, weights=task.truth.scored_by(metric).weights))
+
+
 def _on_test_rows(
     model: Any, metric: Metric, trained: Truth, level: float, x: Any, truth: Truth
 ) -> Estimate:
@@ -140,6 +163,7 @@ def _on_test_rows(
     is_open = metric.needs == "labels" or getattr(model, "classes_", None) is not None
     scorer = scorer_for(metric, np.concatenate([trained.y, truth.y]) if is_open else trained.y)
     metric, outputs = scorer.inputs(read(model, scorer.output, x))
+    truth = truth.scored_by(metric)
     return estimate(
         metric, truth.y, outputs, groups=truth.groups, weights=truth.weights, level=level
     )
@@ -158,6 +182,7 @@ class Selection(Tabular):
     level: float
     _search: Search
     _tested: Tested
+    _winner: Tested
     _choice: Choice
     _final: Estimate | None
 
@@ -170,15 +195,15 @@ class Selection(Tabular):
 
     @property
     def mean_scores(self) -> Array:
-        """For each setting. The best of them flatters; report `estimate`."""
-        return self.scores.mean(axis=1)
+        """For each setting, by the weight of the test rows. The best flatters; see `estimate`."""
+        return self._tested.means
 
     @cached_property
     def estimate(self) -> Estimate:
         """The score on the test rows if there are any, else one corrected for the selection."""
         if self._final is not None:
             return self._final
-        return corrected_for_selection(self._tested, self._choice, self.level)
+        return corrected_for_selection(self._tested, self._winner, self._choice, self.level)
 
     @property
     def pairwise(self) -> bool:
@@ -222,6 +247,8 @@ def select(
     complexity: Callable[[dict[str, Any]], Any] = usual_complexity,
     higher_is_better: bool | None = None,
     groups: Any = None,
+    weights: Any = None,
+    over: Over = "rows",
     seeds: int = 1,
     level: float = 0.95,
     rng: Any = 0,
@@ -237,19 +264,20 @@ def select(
         grid: A dict with a list of values for each setting's name, a list of such dicts, or a
             list of whole settings. In the last, write a value that is a sequence as a tuple.
         splits: With `TrainValidationTest`, the test rows are used once, after the choice.
-        test: Rows `(x, y)` or `(x, y, groups)` on which to score the final model, once.
+        test: Rows `(x, y)`, `(x, y, groups)` or `(x, y, groups, weights)` on which to score the
+            final model, once. Their `groups` may be None.
         rule: "one_se" takes the simplest setting within one standard error of the best.
         complexity: For "one_se", a key that sorts simpler settings first. The default knows
             common names, such as `l2`, `C` and `max_depth`.
     """
     tail_of(level, "two-sided")
-    if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3)):
-        raise TypeError("test must be a tuple (x, y) or (x, y, groups)")
-    task = make_task(x, y, groups, backend, rng, n_jobs, mesh)
+    if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3, 4)):
+        raise TypeError("test must be a tuple (x, y), (x, y, groups) or (x, y, groups, weights)")
+    task = make_task(x, y, groups, backend, rng, n_jobs, mesh, weights, over)
     if backend is None and task.engine is not backend_of():
         backend = "jax"
     search = Search(
-        learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend
+        learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend, over
     )
     held = None if test is None else checked_test(task, search, metrics.get(metric), *test)
     return search.on(task, level, held)

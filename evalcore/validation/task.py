@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from numbers import Integral
 from typing import Any
 
@@ -12,31 +13,15 @@ from evalcore.backend import Array, Backend, backend_of, load
 from evalcore.inputs.alignment import column_names
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import MAX_COUNT, backend_for, check_count
-from evalcore.inputs.samples import host_door
 from evalcore.learners.protocol import is_pairwise
 from evalcore.learners.scikit import Sklearn
 from evalcore.learners.tables import as_table, check_columns, check_rows, take_pairs, take_rows
 from evalcore.metrics import Metric
 from evalcore.splits import KFold, Plan, Splitter, plan_of
-from evalcore.splits.plan import count_rows, numbered, one_per_row
 from evalcore.validation.scorer import check_labels
+from evalcore.validation.truth import Over, Truth, checked_truth
 
-
-@dataclass(frozen=True)
-class Truth:
-    """What scoring needs of the rows. It shares no memory with the user's arrays."""
-
-    y: Array
-    groups: Array | None
-    """Numbered from 0."""
-    weights: Array | None
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Array) -> "Truth":
-        groups, weights = (None if x is None else x[rows] for x in (self.groups, self.weights))
-        return Truth(self.y[rows], groups, weights)
+USUAL_FOLDS = 10
 
 
 @dataclass
@@ -55,6 +40,11 @@ class Task:
     @property
     def n(self) -> int:
         return len(self.truth)
+
+    @property
+    def features(self) -> int:
+        """How many each row has, or 1 if `x` has no shape that tells."""
+        return int(prod(getattr(self.x, "shape", ())[1:]))
 
     @cached_property
     def classes(self) -> Array:
@@ -91,7 +81,7 @@ class Task:
         groups = self.truth.groups
         if splits is None:
             units = self.n if groups is None else int(groups.max()) + 1
-            splits = max(min(10, units), 2)
+            splits = max(min(USUAL_FOLDS, units), 2)
         if isinstance(splits, Integral):
             check_count(splits, "splits", 2, most=MAX_COUNT)
             splits = self.usual(KFold(int(splits)), metric)
@@ -99,7 +89,27 @@ class Task:
             splits = copy(splits)
             splits.random_state = self.seed(0)
         ids = groups if isinstance(splits, Splitter) else self.ids
-        return plan_of(splits, self.x, self.truth.y, ids).repeated(seeds)
+        return self.weighable(plan_of(splits, self.x, self.truth.y, ids)).repeated(seeds)
+
+    def weighable(self, plan: Plan) -> Plan:
+        """`plan` without the splits whose test rows all have weight 0, and so have no score."""
+        weights = self.truth.weights
+        if weights is None or weights.all():
+            return plan
+        _, test = replace(plan, codes=plan.codes[:, weights > 0]).sizes()
+        if not test.any():
+            raise ValueError("the test rows all have weight 0")
+        plan = plan.only(np.flatnonzero(test))
+        self.require_training_weight(plan)
+        return plan
+
+    def require_training_weight(self, plan: Plan) -> None:
+        weights = self.truth.weights
+        if (
+            weights is not None
+            and not replace(plan, codes=plan.codes[:, weights > 0]).sizes()[0].all()
+        ):
+            raise ValueError("a split's training rows all have weight 0")
 
 
 def features_for(learner: Any, x: Any, rows: Array, train: Array) -> Any:
@@ -115,29 +125,6 @@ def check_square(learner: Any, x: Any, rows: int, n: int) -> None:
         )
 
 
-def checked_truth(x: Any, y: Any, groups: Any, weights: Any = None, name: str = "y") -> Truth:
-    """Copies of `y`, `groups` and `weights`, once each has an entry for every row of `x`."""
-    check_rows(x, **{name: y}, groups=groups, weights=weights)
-    y = one_per_row(to_numpy(y, name)).copy()
-    if y.ndim == 0 or count_rows(x) != len(y) or not len(y):
-        raise ValueError(f"x has {count_rows(x)} rows but {name} has shape {y.shape}")
-    if y.dtype.kind == "f":
-        host_door().numbers(y, name)
-    groups = None if groups is None else numbered(groups, "groups", len(y)).copy()
-    return Truth(y, groups, None if weights is None else _checked_weights(weights, len(y)))
-
-
-def _checked_weights(weights: Any, n: int) -> Array | None:
-    """None if they are all 1."""
-    door = host_door()
-    weights = door.numbers(to_numpy(weights, "weights"), "weights")
-    if weights.shape != (n,):
-        raise ValueError(f"weights must have shape ({n},), got {weights.shape}")
-    door.require(weights >= 0, "weights must not be negative", weights)
-    door.require(weights.max() > 0, "weights must not all be zero")
-    return None if np.all(weights == 1) else weights.copy()
-
-
 def make_task(
     x: Any,
     y: Any,
@@ -147,6 +134,7 @@ def make_task(
     n_jobs: int | None,
     mesh: Any = None,
     weights: Any = None,
+    over: Over = "rows",
 ) -> Task:
     backend = backend_for(backend, mesh)
     engine = backend_of(x, y, rng) if backend is None else load(backend)
@@ -156,7 +144,7 @@ def make_task(
     array = to_numpy(y, "y")
     targets = y.infer_objects() if hasattr(y, "iloc") and y.shape == array.shape else array
     check_rows(x, y=y, groups=groups, weights=weights)
-    truth = checked_truth(x, array, groups, weights)
+    truth = checked_truth(x, array, groups, weights, over)
     if backend_of(rng) is not backend_of():
         rng = int(load("jax").integers(load("jax").key(rng), 2**31, ()))
     check_count(rng, "rng", 0)
@@ -164,11 +152,17 @@ def make_task(
 
 
 def checked_test(
-    task: Task, learner: Any, metric: Metric, x: Any, y: Any, groups: Any = None
+    task: Task,
+    learner: Any,
+    metric: Metric,
+    x: Any,
+    y: Any,
+    groups: Any = None,
+    weights: Any = None,
 ) -> tuple[Any, Truth]:
     """Test rows that were given apart from the task's, once they are of the same kind."""
     x = as_table(x)
-    truth = checked_truth(x, y, groups, name="the test y")
+    truth = checked_truth(x, y, groups, weights, task.truth.over, name="the test y")
     check_columns(column_names(task.x), x)
     check_columns(column_names(task.targets), y)
     check_square(learner, x, len(truth), task.n)

@@ -18,7 +18,7 @@ from evalcore.backend import Array, Key, Record, backend_of, load, static
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.door import Door
 from evalcore.inputs.samples import host_door
-from evalcore.learners.protocol import with_settings
+from evalcore.learners.protocol import normalized, with_settings
 from evalcore.learners.tables import map_arrays
 from evalcore.validation.fitting import FitError, Fits, Outputs
 from evalcore.validation.outputs import PREDICT, Output, OutputError, Response, arranged, respond
@@ -73,7 +73,9 @@ def _fit_batch(batch: Batch) -> tuple[list[Response], Array]:
         split, setting = index // batch.count, index % batch.count
         numbers = {name: values[setting] for name, values in batch.numbers.items()}
         train = batch.train[split, :]
-        weights = as_float(xp.arange(rows) < batch.sizes[split]) * xp.take(batch.weights, train)
+        weights = normalized(
+            xp.take(batch.weights, train), as_float(xp.arange(rows) < batch.sizes[split])
+        )
         x, y, probe = (
             map_arrays(partial(xp.take, indices=at, axis=0), values)
             for values, at in (
@@ -106,7 +108,7 @@ def on_device(task: Task) -> tuple[Any, Array, Array]:
     truth = task.truth
     y = np.searchsorted(task.classes, truth.y) if is_text(truth.y) else truth.y
     y = (y.astype(int) if y.dtype == bool else y).reshape(task.targets.shape)
-    weights = np.ones(task.n) if truth.weights is None else truth.weights
+    weights = np.ones(task.n) if truth.weights is None else normalized(truth.weights)
     return map_arrays(features, task.x), _moved(y, "y"), _moved(weights, "weights")
 
 

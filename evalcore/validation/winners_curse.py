@@ -14,18 +14,19 @@ from evalcore.resampling.request import Request, in_blocks
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
 from evalcore.results.codes import Method, Note
-from evalcore.validation.overlap import first_round
+from evalcore.validation.overlap import conservative, each_row_once, union
 from evalcore.validation.scoring import Tested
 
 RESAMPLES = 1000
 
 
 def corrected_for_selection(
-    tested: Tested, choose: Callable[[Array], Array], level: float
+    tested: Tested, winner: Tested, choose: Callable[[Array], Array], level: float
 ) -> Estimate:
     """Tsamardinos et al. 2018: choose on a resample of the rows, and score on those it missed.
 
-    It resamples the out-of-fold predictions, so it needs no more fits.
+    It resamples the out-of-fold predictions, so it needs no more fits. That cannot show how the
+    fits vary, so the interval is at least as wide as `cross_validate` makes the `winner`'s.
     """
     truth = tested.truth
     backend = load("numpy")
@@ -45,7 +46,7 @@ def corrected_for_selection(
     size = max(units, samples[0].table.width)
     draws = in_blocks(backend, Request(backend.key(tested.rng), RESAMPLES), size, block, fewest=16)
     tails, value = np.array([tail_of(*wanted)]), mean_of(draws)[:, None]
-    evidence = first_round(tested, tails=tails)
+    evidence = each_row_once(winner, tails=tails)
     fit = fitted(
         replicates.percentile(draws, tails), spread_of(draws)[:, None], Method.BIAS_CORRECTED_CV
     )
@@ -53,6 +54,9 @@ def corrected_for_selection(
     fit = fit.widened(unseen, fit.low == fit.high).noting(
         Note.UNDEFINED_REPLICATES, np.isnan(draws).any()
     )
+    if len(tested.plan) > 1:
+        spreads = conservative(winner.scores[0], evidence, winner)
+        fit = fit.widened(union(evidence, np.clip(value, *evidence.range), spreads).ends)
     return backend.export(
         wanted.estimate(fit, value, np.asarray(len(truth)), tested.metric.name, evidence.range, ())
     )
