@@ -1,174 +1,277 @@
 """Do the defaults for learning algorithms hold their level?
 
-    python -m bench.validity.learners [REPEATS]
+    python -m bench.validity.learners --seed 1 [--repeats 1000] [--only TEXT] [--jobs 2]
 
-Features come in two halves that carry equal signal. A learner that sees one half is exactly as
-good as its twin on the other. The exit status is 1 if a requirement is missed.
+The seed draws the learners, populations and metrics. The exit status is 1 if a rate misses its
+requirement by more than two Monte Carlo errors, in a scenario that is not a stated limit.
 """
 
+import argparse
 import os
 import sys
-import warnings
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from multiprocessing import get_context
+from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+from scipy import stats
 
 import evalcore as ec
+from bench.validity.learner_populations import Regressor, importance
+from bench.validity.learner_scenarios import scenarios
 
-N, HALF = 200, 5
-MOST_FALSE_ALARMS, LEAST_COVERAGE, MOST_OPTIMISM = 0.065, 0.90, 0.02
-KINDS = {"stable (nearest mean)": 0, "stump": 1, "full tree": None}
-
-
-def draw(rng, n, signal, other_signal=None):
-    y = rng.integers(2, size=n)
-    strengths = np.repeat([signal, signal if other_signal is None else other_signal], HALF)
-    return (rng.normal(size=(n, 2 * HALF)) + strengths * (y[:, None] - 0.5)).astype(np.float32), y
-
-
-@dataclass
-class OnHalf:
-    """A learner on one half of the features, which both evalcore and mlxtend can fit."""
-
-    depth: int | None
-    half: int
-
-    def _columns(self, x):
-        return np.ascontiguousarray(x[:, self.half * HALF : (self.half + 1) * HALF])
-
-    def fit(self, *arguments):
-        x, y = arguments if len(arguments) == 2 else arguments[1:3]
-        x = self._columns(x)
-        if self.depth == 0:
-            self.means = np.array([x[y == label].mean(axis=0) for label in (0, 1)])
-        else:
-            self.tree = DecisionTreeClassifier(max_depth=self.depth, random_state=0)
-            self.tree.fit(x, y, check_input=False)
-        return self
-
-    def predict(self, x):
-        if self.depth == 0:
-            return ((self._columns(x)[:, None] - self.means) ** 2).sum(axis=2).argmin(axis=1)
-        return self.tree.predict(self._columns(x), check_input=False)
+LEAST_COVERAGE = 0.90
+MOST_FALSE_ALARMS = {0.05: 0.06, 0.005: 0.01}
+"""At each threshold for the p-value."""
+SETTINGS = 8
+"""How many equally good ones `select` chooses from."""
+TEST_SCALE = 5
+"""A model's true score is taken on this many data sets' worth of new rows."""
 
 
-def _accuracy(model, x, y):
-    return np.mean(model.predict(x) == y)
+class Coverage(NamedTuple):
+    repeats: int
+    coverage: float
+    width: float
+    peer_coverage: float
+    peer_width: float
 
 
-def rejections(depth, signals, repeats):
-    from mlxtend import evaluate
+class Alarms(NamedTuple):
+    repeats: int
+    rates: dict
+    power: float
+    peer_rate: float
+    peer_power: float
 
-    rng = np.random.default_rng(1)
-    a = OnHalf(depth, 0)
-    b = OnHalf(depth, 1)
+
+def _true_score(scenario, rng, train, strengths=(1.0,)):
+    """Of the model of `train`, on many new rows."""
+    model = scenario.learner.fit(0, train.x, train.y, importance(train))
+    new = scenario.population.draw(rng, TEST_SCALE, strengths)
+    metric = ec.metrics.get(scenario.metric)
+    takes_scores = metric.needs in ("scores", "probabilities")
+    output = model.predict_proba(new.x) if takes_scores else model.predict(new.x)
+    return metric(new.y, output, weights=importance(new))
+
+
+def _expected_score(scenario, rng, repeats, strengths=(1.0,)):
+    """The mean true score at the folds' training size."""
+    scale = 1 - 1 / scenario.folds
+    trains = (scenario.population.draw(rng, scale, strengths) for _ in range(repeats))
+    return np.mean([_true_score(scenario, rng, train, strengths) for train in trains])
+
+
+def _corrected_t(scores, folds):
+    """The peer: Nadeau and Bengio's limits."""
+    error = scores.std(ddof=1) * (1 / len(scores) + 1 / (folds - 1)) ** 0.5
+    half_width = stats.t.ppf(0.975, len(scores) - 1) * error
+    return scores.mean() - half_width, scores.mean() + half_width
+
+
+def _coverage(limits, truths):
+    """From our limits and the peer's, for each repeat."""
+    rates = []
+    for low, high in np.reshape(limits, (-1, 2, 2)).transpose(1, 2, 0):
+        rates += [np.mean((low <= truths) & (truths <= high)), np.median(high - low)]
+    return Coverage(len(limits), *rates)
+
+
+def _options(scenario, data, seed):
+    return {"metric": scenario.metric, "splits": scenario.folds, "rng": seed, **data.design}
+
+
+def cross_validate(scenario, rng, repeats):
+    limits = []
+    for seed in range(repeats):
+        data = scenario.population.draw(rng)
+        options = _options(scenario, data, seed)
+        result = ec.cross_validate(scenario.learner, data.x, data.y, train_scores=False, **options)
+        peer = _corrected_t(result.scores, scenario.folds)
+        limits.append((result.estimate.low, result.estimate.high, *peer))
+    return _coverage(limits, _expected_score(scenario, rng, max(repeats, 500)))
+
+
+def nested(scenario, rng, repeats):
+    """Of the true score of each data set's own model, with 10 rounds to keep it cheap."""
+    limits = []
+    truths = []
+    for seed in range(repeats):
+        data = scenario.population.draw(rng)
+        splits = ec.splits.KFold(scenario.folds, repeats=10, rng=seed)
+        options = _options(scenario, data, seed) | {"splits": splits, "train_scores": False}
+        result = ec.cross_validate(scenario.learner, data.x, data.y, method="nested", **options)
+        peer = _corrected_t(result.scores, scenario.folds)
+        limits.append((result.estimate.low, result.estimate.high, *peer))
+        truths.append(_true_score(scenario, rng, data))
+    return _coverage(limits, np.array(truths))
+
+
+def select(scenario, rng, repeats):
+    """Each setting is a block of features, and all have the same expected score."""
+    strengths = np.full(SETTINGS, SETTINGS**-0.5)
+    limits = []
+    for seed in range(repeats):
+        data = scenario.population.draw(rng, strengths=strengths)
+        grid = {"block": range(SETTINGS)}
+        result = ec.select(scenario.learner, grid, data.x, data.y, **_options(scenario, data, seed))
+        peer = _corrected_t(result.scores[result.best_params["block"]], scenario.folds)
+        limits.append((result.estimate.low, result.estimate.high, *peer))
+    return _coverage(limits, _expected_score(scenario, rng, max(repeats, 500), strengths))
+
+
+def _peer_p_value(differences, folds):
+    """Alpaydın's 5×2cv F test on the first five rounds of halves, or else the corrected t."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if folds == 2:
+            rounds = differences[:10].reshape(5, 2)
+            return stats.f.sf(np.sum(rounds**2) / np.sum(np.diff(rounds) ** 2), 10, 5)
+        error = differences.std(ddof=1) * (1 / folds + 1 / (folds - 1)) ** 0.5
+        return 2 * stats.t.sf(abs(differences.mean()) / error, folds - 1)
+
+
+def _p_values(scenario, rng, repeats, strengths):
+    """Ours and the peer's, for a learner and its twin on another block of features."""
+    twin = replace(scenario.learner, block=1)
     found = []
     for seed in range(repeats):
-        x, y = draw(rng, N, *signals)
-        row = [
-            ec.compare_learners(a, b, x, y, metric="accuracy", rng=seed).p_value,
-            np.nan,
-            np.nan,
-            np.nan,
-        ]
-        if seed < repeats // 3:
-            row[1] = ec.compare_learners(a, b, x, y, metric="accuracy", splits=10, rng=seed).p_value
-            with warnings.catch_warnings(action="ignore"):
-                row[2] = evaluate.combined_ftest_5x2cv(a, b, x, y, _accuracy, seed)[1]
-                row[3] = evaluate.paired_ttest_kfold_cv(a, b, x, y, 10, _accuracy)[1]
-        found.append(row)
-    found = np.array(found)
-    return [np.mean(found[: repeats // 3 if i else repeats, i] < 0.05) for i in range(4)]
+        data = scenario.population.draw(rng, strengths=strengths)
+        options = _options(scenario, data, seed)
+        if scenario.folds == 2:
+            del options["splits"]
+        result = ec.compare_learners(scenario.learner, twin, data.x, data.y, **options)
+        found.append((result.p_value, _peer_p_value(result.differences, scenario.folds)))
+    return np.transpose(found)
 
 
-def coverage(depth, signal, repeats):
-    """Of the expected accuracy at the folds' training size."""
-    rng, learner = np.random.default_rng(2), OnHalf(depth, 0)
-    truth = np.mean(
-        [
-            _accuracy(learner.fit(*draw(rng, N * 9 // 10, signal)), *draw(rng, 1000, signal))
-            for _ in range(500)
-        ]
-    )
-    covered = []
-    for seed in range(repeats):
-        options = {"metric": "accuracy", "train_scores": False, "rng": seed}
-        estimate = ec.cross_validate(learner, *draw(rng, N, signal), **options).estimate
-        covered.append(estimate.low <= truth <= estimate.high)
-    return np.mean(covered)
+def compare_learners(scenario, rng, repeats):
+    """Power is on a fifth of the repeats, with a signal of 1.2 against one of 0.4."""
+    ours, peer = _p_values(scenario, rng, repeats, (1.0, 1.0))
+    unequal = replace(scenario, population=replace(scenario.population, signal=1.0))
+    power, peer_power = np.mean(_p_values(unequal, rng, -(-repeats // 5), (1.2, 0.4)) < 0.05, 1)
+    rates = {threshold: np.mean(ours < threshold) for threshold in MOST_FALSE_ALARMS}
+    return Alarms(repeats, rates, power, np.mean(peer < 0.05), peer_power)
+
+
+QUESTIONS = {f.__name__: f for f in (cross_validate, nested, select, compare_learners)}
+
+
+def simulate(scenario, seed, repeats):
+    rng = np.random.default_rng([seed, crc32(scenario.label.encode())])
+    return QUESTIONS[scenario.question](scenario, rng, repeats)
+
+
+def faults(result):
+    """The requirements that `result` misses by more than two Monte Carlo errors."""
+
+    def slack(rate):
+        return 2 * (rate * (1 - rate) / result.repeats) ** 0.5
+
+    if isinstance(result, Coverage):
+        is_short = result.coverage < LEAST_COVERAGE - slack(LEAST_COVERAGE)
+        return [f"coverage {result.coverage:.1%}"] if is_short else []
+    return [
+        f"{result.rates[threshold]:.1%} false alarms at {threshold}"
+        for threshold, most in MOST_FALSE_ALARMS.items()
+        if result.rates[threshold] > most + slack(most)
+    ]
 
 
 @dataclass(frozen=True)
-class OnFeature:
-    feature: int = 0
-    sign: float = 0.0
+class Constant:
+    value: float
 
     def fit(self, key, x, y, weights):
-        return OnFeature(self.feature, np.sign(x[:, self.feature] @ (y - y.mean())))
-
-    def predict(self, x):
-        return (self.sign * x[:, self.feature] > 0).astype(int)
+        return Regressor(lambda x: np.full(len(x), self.value))
 
 
-def winners(repeats):
-    """On pure noise: the corrected estimate, the best fold mean, and the coverage."""
-    rng, found = np.random.default_rng(3), []
-    for seed in range(repeats):
-        x, y = rng.normal(size=(N, 50)), rng.integers(2, size=N)
-        result = ec.select(OnFeature(), {"feature": range(50)}, x, y, metric="accuracy", rng=seed)
-        found.append(
+def exact_checks(seed, repeats):
+    """What has one right answer: each check's name, its result, and that answer."""
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(10), [910] + [10] * 9)
+    x = np.zeros((1000, 1))
+    y = 1.0 * (groups == 0)
+    mae = ec.cross_validate(Constant(0), x, y, metric="mae", groups=groups).estimate.value
+    yield "MAE with one group of 910 rows (error 1) and nine of 10 (error 0)", mae, 0.91
+    choice = ec.select(Constant(0), {"value": [0, 1]}, x, y, metric="mae", groups=groups)
+    yield "The constant that `select` picks there", choice.best_params["value"], 1
+    lacking = 0
+    for repeat in range(repeats):
+        groups = np.repeat(np.arange(30), rng.integers(5, 60, 30))
+        is_first = np.diff(groups, prepend=-1) > 0
+        y = (groups < 5) & (is_first | (rng.random(len(groups)) < 0.3))
+        splits = ec.splits.KFold(5, stratify=True, rng=repeat).split(groups, y, groups)
+        lacking += not all(y[test].any() for _, test in splits)
+    yield "Draws of 5 folds of 30 groups, 5 with positives, in which a fold has none", lacking, 0
+
+
+def _print_table(header, rows):
+    if rows:
+        rule = ["---", *["--:"] * (len(header) - 1)]
+        print(*(f"| {' | '.join(row)} |" for row in (header, rule, *rows)), "", sep="\n")
+
+
+def report(results, checks):
+    _print_table(
+        ["Scenario", "Coverage", "Median width", "Corrected t: coverage", "Median width"],
+        [
             [
-                result.estimate.value,
-                result.mean_scores.max(),
-                result.estimate.low <= 0.5 <= result.estimate.high,
+                label,
+                f"{x.coverage:.1%}",
+                f"{x.width:.3g}",
+                f"{x.peer_coverage:.1%}",
+                f"{x.peer_width:.3g}",
             ]
-        )
-    return np.mean(found, axis=0)
+            for label, x in results.items()
+            if isinstance(x, Coverage)
+        ],
+    )
+    _print_table(
+        ["Scenario", "False alarms at 0.05", "At 0.005", "Power", "Peer: false alarms", "Power"],
+        [
+            [label, *(f"{r:.1%}" for r in (*x.rates.values(), x.power, x.peer_rate, x.peer_power))]
+            for label, x in results.items()
+            if isinstance(x, Alarms)
+        ],
+    )
+    _print_table(
+        ["Check", "Result", "Right answer"],
+        [[name, f"{found:.4g}", f"{right:g}"] for name, found, right in checks],
+    )
 
 
-def main(repeats=400):
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    cases, faults = list(product(KINDS, (0.0, 0.6))), []
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        search = pool.submit(winners, repeats // 4)
-        submit = partial(pool.submit, repeats=repeats)
-        nulls = [submit(rejections, KINDS[kind], (signal,)) for kind, signal in cases]
-        covers = [submit(coverage, KINDS[kind], signal) for kind, signal in cases]
-        powers = {
-            kind: pool.submit(rejections, depth, (1.0, 0.4), repeats // 2)
-            for kind, depth in KINDS.items()
-        }
-    print(
-        "| Learner | Labels | Coverage | Rate | Default | `splits=10` | "
-        "mlxtend 5×2cv F | mlxtend k-fold t |"
-    )
-    print("|---|---|--:|---|--:|--:|--:|--:|")
-    for (kind, signal), null, covered in zip(cases, nulls, covers, strict=True):
-        labels = "signal" if signal else "noise"
-        rates = " | ".join(f"{x:.1%}" for x in null.result())
-        print(f"| {kind} | {labels} | {covered.result():.1%} | false alarms | {rates} |")
-        faults += [f"{kind} on {labels}: false alarms"] * bool(null.result()[0] > MOST_FALSE_ALARMS)
-        faults += [f"{kind} on {labels}: coverage"] * bool(covered.result() < LEAST_COVERAGE)
-    for kind, power in powers.items():
-        print(
-            f"| {kind} | A has more signal | | power |",
-            " | ".join(f"{x:.1%}" for x in power.result()),
-            "|",
-        )
-    corrected, flattering, covered = search.result()
-    print(
-        f"\n50 settings on noise: estimate {corrected:.3f} (covers {covered:.0%}), "
-        f"best fold mean {flattering:.3f}"
-    )
-    faults += ["the winner's estimate"] * bool(abs(corrected - 0.5) > MOST_OPTIMISM)
-    print(*(f"FALLS SHORT: {fault}" for fault in faults), sep="\n")
-    return 1 if faults else 0
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seed", type=int, default=0, help="draws the scenarios and their data")
+    parser.add_argument("--repeats", type=int, default=1000, help="data sets for each scenario")
+    parser.add_argument("--only", default="", help="run the scenarios whose label has this text")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes")
+    options = parser.parse_args(arguments)
+    chosen = [each for each in scenarios(options.seed) if options.only in each.label]
+    if not chosen:
+        parser.error(f"no scenario's label has {options.only!r}")
+    run = partial(simulate, seed=options.seed, repeats=options.repeats)
+    if options.jobs == 1:
+        found = list(map(run, chosen))
+    else:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
+            found = list(pool.map(run, chosen))
+    results = {each.label: result for each, result in zip(chosen, found, strict=True)}
+    checks = [] if options.only else list(exact_checks(options.seed, options.repeats))
+    print(f"Seed {options.seed}, {options.repeats} repeats.", end=" ")
+    print("The peer of a test is the 5×2cv F test for 2 folds, and else the corrected t.\n")
+    report(results, checks)
+    required = [each.label for each in chosen if not each.is_stated_limit]
+    missed = [f"{label}: {fault}" for label in required for fault in faults(results[label])]
+    missed += [name for name, found, right in checks if not np.isclose(found, right)]
+    for fault in missed:
+        print(f"FALLS SHORT: {fault}")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main())

@@ -1,0 +1,160 @@
+"""The intervals and tests for learners hold their level, and follow their papers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import linear_model
+from sklearn.metrics import get_scorer, r2_score
+
+import evalcore as ec
+from bench.validity import learners as bench
+from bench.validity.learner_populations import Learner, Population
+from bench.validity.learner_scenarios import Scenario, fixed, scenarios
+from evalcore.splits import FiveByTwo, KFold, Subsampling
+
+WIDE = Population(50, 40).draw(np.random.default_rng(0))
+RIDGE = Learner("ridge", 40, 0.1)
+FEW_GROUPS = Population(200, 3, 2.0, groups=12, size_spread=1.0)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        *(
+            each
+            for each in fixed()
+            if each.question == "cross_validate" and not each.is_stated_limit
+        ),
+        Scenario("cross_validate", Learner("stump", 3), Population(130, 3, 0.2, groups=30), "r2"),
+        Scenario("compare_learners", Learner("ridge", 50, 0.1), Population(60, 50, 0.5), "mse"),
+        Scenario("compare_learners", Learner("ridge", 3), FEW_GROUPS, "mse", 2),
+    ],
+    ids=lambda scenario: scenario.label,
+)
+def test_a_default_holds_its_level(scenario):
+    assert bench.faults(bench.simulate(scenario, 0, 80)) == []
+
+
+def test_the_benchmark_follows_its_seed_and_reports_a_miss(capsys, monkeypatch):
+    assert scenarios(1) == scenarios(1) != scenarios(2)
+    arguments = ["--only", "n = 100, p = 80", "--repeats", "40", "--jobs", "1"]
+    assert bench.main(arguments) == 0
+    monkeypatch.setattr(bench, "_expected_score", lambda *_: 1000.0)
+    assert bench.main(arguments) == 1
+    assert "FALLS SHORT: cross_validate: ridge" in capsys.readouterr().out
+    assert bench.faults(bench.Alarms(1000, {0.05: 0.07, 0.005: 0.02}, 1, 0, 0)) == [
+        "2.0% false alarms at 0.005"
+    ]
+
+
+def limits(metric, **options):
+    estimate = ec.cross_validate(RIDGE, WIDE.x, WIDE.y, metric=metric, **options).estimate
+    return np.array([estimate.low, estimate.high])
+
+
+def test_the_interval_does_not_depend_on_whether_training_scores_are_kept():
+    np.testing.assert_allclose(limits("mse", train_scores=False), limits("mse"))
+
+
+def test_scikit_learns_losses_allow_for_leverage_too():
+    # Their error is from resampling and not from the jackknife, so they agree only roughly.
+    negated = limits(get_scorer("neg_mean_squared_error"), splits=5)
+    np.testing.assert_allclose(-negated[::-1], limits("mse", splits=5), rtol=0.1)
+    np.testing.assert_allclose(1 - limits(r2_score, splits=5), 1 - limits("r2", splits=5), rtol=0.2)
+
+
+def test_leave_one_out_of_a_learner_that_memorizes_still_says_something():
+    x, y, _ = Population(300, 2).draw(np.random.default_rng(0))
+    learner = Learner("nearest neighbour", 2)
+    estimate = ec.cross_validate(learner, x, y, metric="mse", splits=300).estimate
+    # Its error is about twice the noise. One row's worth of evidence would span a factor of 100.
+    assert estimate.low < 2 < estimate.high < 4 * estimate.low
+
+
+def test_a_learner_that_predicts_one_class_is_not_certain():
+    y = np.arange(100) < 30
+    result = ec.cross_validate(ec.learners.Majority(), y[:, None], y, metric="balanced_accuracy")
+    wilson = stats.binomtest(50, 100).proportion_ci(method="wilson")
+    assert result.estimate.low < wilson.low < wilson.high < result.estimate.high
+
+
+def test_nested_cross_validation_follows_its_paper():
+    n, k = 40, 4
+    x, y, _ = Population(n, 15).draw(np.random.default_rng(3))
+    splitter = KFold(k, repeats=3)
+
+    def losses(train, test):
+        return (linear_model.Ridge().fit(x[train], y[train]).predict(x[test]) - y[test]) ** 2
+
+    a, b, inner, outer = [], [], [], []
+    pairs = list(splitter.split(x))
+    for i, (train, test) in enumerate(pairs):
+        others = [pairs[j][1] for j in range(i // k * k, i // k * k + k) if j != i]
+        inner.append(np.concatenate([losses(np.setdiff1d(train, rows), rows) for rows in others]))
+        outer.append(losses(train, test))
+        a.append((inner[-1].mean() - outer[-1].mean()) ** 2)
+        b.append(outer[-1].var(ddof=1) / len(test))
+    error = np.sqrt((np.mean(a) - np.mean(b)) * (k - 1) / k)
+    assert 1 < error / (np.std(inner) / n**0.5) < k**0.5
+    value = np.mean(inner) - (1 + (k - 2) / k) * (np.mean(inner) - np.mean(outer))
+
+    result = ec.cross_validate(
+        linear_model.Ridge(), x, y, metric=["mse", "mae"], splits=splitter, method="nested"
+    )
+    found = pickle.loads(pickle.dumps(result)).estimate["mse"]
+    assert (found.value, found.std_error, found.method) == (
+        pytest.approx(value),
+        pytest.approx(error),
+        "nested",
+    )
+    assert found.high == pytest.approx(value + stats.t.ppf(0.975, n - 1) * error)
+    np.testing.assert_allclose(result.scores["mse"], np.mean(outer, axis=1))
+
+
+def test_a_number_of_nested_folds_is_repeated():
+    result = ec.cross_validate(RIDGE, WIDE.x, WIDE.y, metric="mse", splits=3, method="nested")
+    assert result.scores.shape == (150,)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "r2"}, "a mean over the rows"),
+        ({"splits": FiveByTwo()}, "3 or more folds"),
+        ({"splits": Subsampling()}, "3 or more folds"),
+        ({"splits": 30}, "2 or more rows"),
+        ({"method": "bates"}, "method"),
+    ],
+)
+def test_nested_cross_validation_refuses_what_it_cannot_do(options, message):
+    with pytest.raises(ValueError, match=message):
+        ec.cross_validate(RIDGE, WIDE.x, WIDE.y, **{"metric": "mse", "method": "nested"} | options)
+
+
+def test_a_difference_in_auc_adds_the_variance_between_rounds():
+    x, y, _ = Population(200, 2, 0.2, prevalence=0.5).draw(np.random.default_rng(0), 1, (1, 1))
+    a, b = (Learner("ridge", 2, block=block) for block in (0, 1))
+    options = {"metric": "roc_auc", "splits": KFold(2, repeats=10)}
+    result = ec.compare_learners(a, b, x, y, **options)
+    scores = [ec.cross_validate(each, x, y, **options).predictions[0] for each in (a, b)]
+    of_rows = ec.compare("roc_auc", y, *(each[:, 1] for each in scores)).difference.std_error
+    of_rounds = result.differences.reshape(10, 2).mean(axis=1).std(ddof=1)
+    assert result.difference.std_error == pytest.approx(np.hypot(of_rows, of_rounds), rel=0.02)
+
+
+@pytest.mark.parametrize("test", [None, "corrected_t", "5x2cv_t", "5x2cv_f", "sign", "mcnemar"])
+def test_a_p_value_does_not_depend_on_the_level(test):
+    population = Population(150, 3, 1.5, prevalence=0.5)
+    x, y, _ = population.draw(np.random.default_rng(0), strengths=(1.0, 0.5))
+    a, b = (Learner("ridge", 3, block=block) for block in (0, 1))
+    results = [
+        ec.compare_learners(a, b, x, y, metric="accuracy", test=test, level=level)
+        for level in (0.5, 0.95, 0.9999)
+    ]
+    assert len({(float(each.p_value), each.test) for each in results}) == 1
+    if test == "corrected_t":
+        gaps = results[0].differences
+        t = gaps.mean() / (gaps.std(ddof=1) * (1 / 20 + 1) ** 0.5)
+        assert results[0].p_value == pytest.approx(2 * stats.t.sf(abs(t), 19))
