@@ -22,11 +22,7 @@ FEW_GROUPS = Population(200, 3, 2.0, groups=12, size_spread=1.0)
 @pytest.mark.parametrize(
     "scenario",
     [
-        *(
-            each
-            for each in fixed()
-            if each.question == "cross_validate" and not each.is_stated_limit
-        ),
+        *(each for each in fixed() if each.question == "cross_validate"),
         Scenario("cross_validate", Learner("stump", 3), Population(130, 3, 0.2, groups=30), "r2"),
         Scenario("compare_learners", Learner("ridge", 50, 0.1), Population(60, 50, 0.5), "mse"),
         Scenario("compare_learners", Learner("ridge", 3), FEW_GROUPS, "mse", 2),

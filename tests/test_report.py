@@ -76,7 +76,7 @@ def test_curve(ax):
     curve = ec.validation_curve(
         ec.learners.Logistic(), "l2", [0.1, 100.0], SCORES["b"][:, None], TRUTH, metric="brier"
     )
-    assert list(ec.plots.curve(curve, ax).lines[1].get_ydata()) == list(curve.scores.mean(axis=1))
+    assert list(ec.plots.curve(curve, ax).lines[1].get_ydata()) == list(curve.mean_scores)
     assert list(curve.to_frame().columns) == ["l2", "train_score", "score"]
 
 

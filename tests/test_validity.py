@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from bench.validity import learners, peers
+from bench.validity import peers
 from bench.validity.classifiers import Labels, Probabilities, Scores
 from bench.validity.designs import Groups, HardestLargest, Rows, Runs, Strata, Weighted
 from bench.validity.families import random_scenarios
@@ -182,7 +182,3 @@ def test_a_file_s_true_value_allows_for_ties(metric):
     scores = np.round(truth + rng.normal(size=200))
     expected = getattr(metrics, f"{metric}_score")(truth, scores)
     assert true_value(metric, truth, scores) == pytest.approx(expected)
-
-
-def test_stumps_on_noise():
-    assert learners.coverage(1, 0.0, 60) >= learners.LEAST_COVERAGE

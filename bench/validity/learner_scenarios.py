@@ -17,21 +17,9 @@ class Scenario:
     folds: int = 10
 
     @property
-    def is_stated_limit(self):
-        """F1 of a learner that on some data sets predicts almost no positives, and on others many.
-
-        All folds of one data set then agree, so they cannot show the other outcome.
-        """
-        # Each setting of a search sees only a small part of the signal.
-        is_weak = self.population.signal < 0.5 or self.question == "select"
-        kind = self.learner.kind
-        flips = kind == "stump" or (is_weak and kind != "nearest neighbour")
-        return flips and self.metric == "f1" and self.question != "compare_learners"
-
-    @property
     def label(self):
         asked = f"{self.question}: {self.learner}, {self.metric}, {self.folds} folds"
-        return f"{asked}; {self.population}{' (a stated limit)' if self.is_stated_limit else ''}"
+        return f"{asked}; {self.population}"
 
 
 def _scenario(question, kind, population, metric, l2=1.0, folds=10):

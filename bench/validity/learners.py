@@ -3,7 +3,7 @@
     python -m bench.validity.learners --seed 1 [--repeats 1000] [--only TEXT] [--jobs 2]
 
 The seed draws the learners, populations and metrics. The exit status is 1 if a rate misses its
-requirement by more than two Monte Carlo errors, in a scenario that is not a stated limit.
+requirement by more than two Monte Carlo errors.
 """
 
 import argparse
@@ -265,8 +265,7 @@ def main(arguments=None):
     print(f"Seed {options.seed}, {options.repeats} repeats.", end=" ")
     print("The peer of a test is the 5×2cv F test for 2 folds, and else the corrected t.\n")
     report(results, checks)
-    required = [each.label for each in chosen if not each.is_stated_limit]
-    missed = [f"{label}: {fault}" for label in required for fault in faults(results[label])]
+    missed = [f"{label}: {fault}" for label, x in results.items() for fault in faults(x)]
     missed += [name for name, found, right in checks if not np.isclose(found, right)]
     for fault in missed:
         print(f"FALLS SHORT: {fault}")

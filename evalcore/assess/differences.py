@@ -152,28 +152,22 @@ def _has_wild_bootstrap(evidence: Evidence) -> bool:
     return is_mean and evidence.design.unit is not None
 
 
-def _shape(evidence: Evidence) -> tuple[Array, Array]:
-    """The skewness and the degrees of freedom.
-
-    The wild bootstrap allows for few and unequal groups, but not for skewness. Beside it, the
-    higher moments count only as far as so few groups can show them.
-    """
-    if not _has_wild_bootstrap(evidence):
-        return evidence.skewness, evidence.moment_df
-    weight = methods.reliability(evidence.design.n)
-    return weight * evidence.skewness, evidence.moment_df / evidence.xp.maximum(weight**2, 1e-3)
+def _shape(evidence: Evidence) -> tuple[Array, Array, Array]:
+    """The standard error, the skewness and the degrees of freedom."""
+    if _has_wild_bootstrap(evidence):
+        return wild.sandwich(evidence)
+    return evidence.std_error, evidence.skewness, evidence.moment_df
 
 
 def _skew_t(evidence: Evidence) -> Fit:
-    skewness, df = _shape(evidence)
-    t = critical(evidence.tails, df)
-    ends = moments.skew_t(evidence.value, evidence.std_error, skewness, t)
-    return fitted(ends, evidence.std_error, Method.SKEW_T)
+    error, skewness, df = _shape(evidence)
+    ends = moments.skew_t(evidence.value, error, skewness, critical(evidence.tails, df))
+    return fitted(ends, error, Method.SKEW_T)
 
 
 def _skew_t_test(evidence: Evidence, alternative: Alternative) -> Outcome:
-    t = standardized(evidence.value, evidence.std_error)
-    skewness, df = _shape(evidence)
+    error, skewness, df = _shape(evidence)
+    t = standardized(evidence.value, error)
     above, below = (
         p_value_of(moments.unskewed(side * t, side * skewness), "greater", df) for side in (1, -1)
     )

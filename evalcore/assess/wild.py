@@ -1,7 +1,7 @@
 """The wild cluster bootstrap of a difference of means: each unit's A − B keeps or changes sign.
 
-With the null imposed it is the exact permutation test. Its inverse
-lies between quantiles of the means of the flipped units (Hartigan 1969).
+With the null imposed it is the exact permutation test. Its inverse lies between quantiles of the
+means of the flipped units (Hartigan 1969).
 """
 
 from math import nan
@@ -10,7 +10,7 @@ from evalcore.arrays import as_float, as_integer, clip, epsilon, ratio
 from evalcore.assess import methods
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, fitted
-from evalcore.assess.pair_moments import less_smallest
+from evalcore.assess.pair_moments import less_smallest, pair_moments
 from evalcore.backend import Array
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.table import Dense
@@ -22,17 +22,38 @@ RESOLUTION = 2 / 2**10
 """The smallest p-value of ten units. Below it flips may have too few steps, and t takes over."""
 
 
+def _sums(evidence: Evidence) -> Array:
+    """Of shape (models + 1, units): each model's sums, then the units' weights."""
+    xp = evidence.xp
+    sample = evidence.study.sample
+    tables = [table.dense().values for table in sample.tables]
+    weights = tables[0][1, :]
+    shifts = less_smallest(xp.stack(sample.contexts)[:, None])
+    sums = xp.stack([values[0, :] for values in tables]) + shifts * weights
+    return xp.concat([less_smallest(sums), weights[None, :]])
+
+
 def _flipped(evidence: Evidence) -> Array:
-    """Signed sums (models + 1, flips): of each model's values, then of the units' weights."""
-    study = evidence.study
-    if study.flipped is None:
-        xp = evidence.xp
-        tables = [table.dense().values for table in study.sample.tables]
-        weights = tables[0][1, :]
-        shifts = less_smallest(xp.stack(study.sample.contexts)[:, None])
-        sums = xp.stack([values[0, :] for values in tables]) + shifts * weights
-        study.flip(Dense(xp.concat([less_smallest(sums), weights[None, :]])))
-    return study.flipped
+    """The same summed with each flip's signs, of shape (models + 1, flips)."""
+    if evidence.study.flipped is None:
+        evidence.study.flip(Dense(_sums(evidence)))
+    return evidence.study.flipped
+
+
+def sandwich(evidence: Evidence) -> tuple[Array, Array, Array]:
+    """The cluster-robust standard error, its skewness and its degrees of freedom.
+
+    Flips allow for few and unequal units, but not for skewness. Few units cannot show that, and a
+    large one fakes it, so it is scaled by their number and by the share of them that count.
+    """
+    xp = evidence.xp
+    sums = _sums(evidence)
+    sums, weights = sums[:-1, :] / xp.sum(sums[-1, :]), sums[-1, :] / xp.sum(sums[-1, :])
+    residuals = sums - xp.sum(sums, axis=1, keepdims=True) * weights
+    spread, skewness, _ = map(evidence.combine.of_pairs, pair_moments(residuals, None))
+    df = xp.maximum(as_float(evidence.design.n) - 1, 1.0)
+    trust = methods.reliability(evidence.design.n) * evidence.study.df / df
+    return spread * xp.sqrt(1 + 1 / df), trust * skewness, df
 
 
 def test(evidence: Evidence, alternative: Alternative) -> Outcome:

@@ -242,8 +242,11 @@ def curve(result: Curve, ax: Axes | None = None) -> Axes:
     ax, values = _axes(ax), result.values
     numeric = all(isinstance(value, int | float) for value in values)
     x = np.array(values, float) if numeric else np.arange(len(values))
-    for label, scores in (("training", result.train_scores), ("test", result.scores)):
-        mean, spread = scores.mean(axis=1), scores.std(axis=1)
+    for label, mean, scores in (
+        ("training", result.mean_train_scores, result.train_scores),
+        ("test", result.mean_scores, result.scores),
+    ):
+        spread = scores.std(axis=1)
         ax.plot(x, mean, "o-", label=label)
         ax.fill_between(x, mean - spread, mean + spread, alpha=0.15, linewidth=0)
     if not numeric:

@@ -22,6 +22,7 @@ from evalcore.resampling.summaries import spread_of
 from evalcore.results import Estimate
 from evalcore.results.codes import Method
 from evalcore.validation import leverage
+from evalcore.validation.constants import toward_constants
 from evalcore.validation.scoring import Tested, ranks_rows
 
 INFLATION = 3.0
@@ -185,11 +186,12 @@ def interval_around(value: Array, evidence: Evidence, tested: Tested) -> Fit:
     spreads = conservative(tested.scores[0], evidence, tested)
     fit = union(evidence, value, spreads.widest_first)
     if tested.metric.averages_rows or tested.is_pooled:
-        return fit
+        return toward_constants(fit, tested, evidence.tails)
     # On small folds a ratio such as R² is biased, as the score of a whole round is not.
     shift = np.mean(tested.by_part(0, tested.rounds[tested.split])) - tested.means[0]
     pooled = np.clip(value + shift, *evidence.range)
-    return fit.widened(union(evidence, pooled, [spreads.of_rows]).ends)
+    fit = fit.widened(union(evidence, pooled, [spreads.of_rows]).ends)
+    return toward_constants(fit, tested, evidence.tails)
 
 
 def estimate_of(tested: Tested, level: float) -> Estimate:

@@ -14,6 +14,7 @@ from evalcore.resampling.request import Request, in_blocks
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
 from evalcore.results.codes import Method, Note
+from evalcore.validation.constants import toward_constants
 from evalcore.validation.overlap import conservative, each_row_once, union
 from evalcore.validation.scoring import Tested
 
@@ -57,6 +58,7 @@ def corrected_for_selection(
     if len(tested.plan) > 1:
         spreads = conservative(winner.scores[0], evidence, winner)
         fit = fit.widened(union(evidence, np.clip(value, *evidence.range), spreads).ends)
+        fit = toward_constants(fit, winner, tails)
     return backend.export(
         wanted.estimate(fit, value, np.asarray(len(truth)), tested.metric.name, evidence.range, ())
     )
