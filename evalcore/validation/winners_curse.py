@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from evalcore.arrays import ratio
 from evalcore.assess.fit import Wanted, fitted
 from evalcore.backend import Array, load
 from evalcore.inputs.options import tail_of
@@ -14,11 +15,20 @@ from evalcore.resampling.request import Request, in_blocks
 from evalcore.resampling.summaries import mean_of, spread_of
 from evalcore.results import Estimate
 from evalcore.results.codes import Method, Note
+from evalcore.validation import leverage
 from evalcore.validation.constants import toward_constants
 from evalcore.validation.overlap import conservative, each_row_once, union
 from evalcore.validation.scoring import Tested
 
 RESAMPLES = 1000
+
+
+def _growth(winner: Tested, corrected: Array) -> float:
+    """A loss that came out low by luck also shows too small a spread, in the same proportion."""
+    perfect = leverage.perfect_score(winner.metric)
+    if perfect is None:
+        return 1.0
+    return max(float(ratio(corrected[0, 0] - perfect, winner.means[0] - perfect, 1.0)), 1.0)
 
 
 def corrected_for_selection(
@@ -56,7 +66,10 @@ def corrected_for_selection(
         Note.UNDEFINED_REPLICATES, np.isnan(draws).any()
     )
     if len(tested.plan) > 1:
-        spreads = conservative(winner.scores[0], evidence, winner)
+        spreads = [
+            spread._replace(std_error=spread.std_error * _growth(winner, value))
+            for spread in conservative(winner.scores[0], evidence, winner)
+        ]
         fit = fit.widened(union(evidence, np.clip(value, *evidence.range), spreads).ends)
         fit = toward_constants(fit, winner, tails)
     return backend.export(
