@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evalcore.arrays import clip, ratio
+from evalcore.arrays import as_float
 from evalcore.assess.evidence import Evidence
 from evalcore.assess.fit import Fit, fitted
 from evalcore.assess.study import Study
@@ -32,21 +32,21 @@ def _expanded_tails(evidence: Evidence) -> Array:
 
 
 def gap_bootstrap(evidence: Evidence) -> Fit:
-    """Noise inflates the bins that may have no gap, so both ends move down.
+    """Noise inflates Σ |gap|, and most in the bins whose true gap is smallest.
 
-    Such bins cannot be told from those with a small gap. The lower end holds if they have none,
-    and the upper end if they have one; the factors come from simulation.
+    So the lower end is the basic bootstrap's around gaps that are moved √(log n) standard errors
+    towards zero (Andrews and Soares's moment selection). The upper end allows for no inflation.
     """
-    xp, value, tails = evidence.xp, evidence.value, _expanded_tails(evidence)
+    xp = evidence.xp
+    value = evidence.value
+    tails = _expanded_tails(evidence)
     gaps = replace(evidence, study=_of_gaps(evidence))
-    noise, error = gaps.replicates - gaps.centred, bootstrap_error(evidence)
-    spreads = spread_of(noise)[:, None]
-    doubt = xp.sum(spreads * xp.exp(-(ratio(gaps.centred, spreads, 0.0) ** 2)))
-    share, reach = ratio(doubt, error, 0.0), critical(tails) * error
-    low = value - reach - doubt * share
-    high = value + reach - doubt * xp.maximum(1.25 - 0.875 * share, 0.0)
-    # Taking off all that noise could add is always safe, and decides whether zero is excluded.
-    safe = value - replicates.percentile(xp.sum(xp.abs(noise), axis=0, keepdims=True), tails)[1]
-    fit = fitted((clip(low, safe, xp.maximum(4 * safe, safe)), high), error, Method.GAP_BOOTSTRAP)
+    noise = gaps.replicates - gaps.centred
+    threshold = xp.sqrt(xp.log(as_float(evidence.design.n))) * spread_of(noise)[:, None]
+    smallest = xp.sign(gaps.centred) * xp.maximum(xp.abs(gaps.centred) - threshold, 0.0)
+    inflation = xp.sum(xp.abs(smallest + noise) - xp.abs(smallest), axis=0, keepdims=True)
+    low = value - replicates.percentile(inflation, tails)[1]
+    error = bootstrap_error(evidence)
+    fit = fitted((low, value + critical(tails) * error), error, Method.GAP_BOOTSTRAP)
     unseen = moments.unseen_rows(value, 1 / evidence.step, evidence.range, evidence.tails)
     return fit.widened(unseen)
