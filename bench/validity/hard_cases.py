@@ -38,6 +38,9 @@ def _rankings():
     title = "equal average precision with spreads 0.3 and 3, n = 100"
     population = Scores("average_precision", 0.85, 0.2)
     yield _case(title, "compare", population, Rows(100), _spreads(0.3, 3))
+    title = "equal average precision with spreads 0.4 and 3, 40% prevalence, n = 360"
+    population = Scores("average_precision", 0.95, 0.4)
+    yield _case(title, "compare", population, Rows(360), _spreads(0.4, 3))
 
 
 def _scores():

@@ -20,7 +20,7 @@ from evalcore.metrics.function import Function
 from evalcore.metrics.means import Mean, RSquared
 from evalcore.metrics.median import Median
 from evalcore.metrics.outputs import Outputs
-from evalcore.metrics.ranking import Ranking, RocAuc
+from evalcore.metrics.ranking import AveragePrecision, Ranking, RocAuc
 from evalcore.results.codes import Method, Note
 
 FEW_DF = 5
@@ -96,7 +96,10 @@ def _jackknife_wilson(evidence: Evidence) -> Fit:
     z = critical(evidence.tails, evidence.study.df)
     centre = value - evidence.influence.bias[:, None]
     ends = proportions.scaled_score_ends(value, centre, error, evidence.step, evidence.range, z)
-    return with_unseen_rows(evidence, fitted(ends, error, Method.JACKKNIFE_WILSON))
+    fit = fitted(ends, error, Method.JACKKNIFE_WILSON)
+    if isinstance(evidence.metric, AveragePrecision):  # a few negatives at the top skew it
+        fit = fit.widened(moments.skew_t(centre, error, evidence.skewness, z))
+    return with_unseen_rows(evidence, fit)
 
 
 def _of_auc(evidence: Evidence) -> Fit:
