@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import linear_model
-from sklearn.metrics import get_scorer, r2_score
+from sklearn.metrics import f1_score, get_scorer, r2_score
 
 import evalcore as ec
 from bench.validity import learners as bench
@@ -154,3 +154,24 @@ def test_a_p_value_does_not_depend_on_the_level(test):
         gaps = results[0].differences
         t = gaps.mean() / (gaps.std(ddof=1) * (1 / 20 + 1) ** 0.5)
         assert results[0].p_value == pytest.approx(2 * stats.t.sf(abs(t), 19))
+
+
+@pytest.mark.parametrize("metric", ["f1", f1_score])
+def test_a_classifier_that_is_as_accurate_as_a_constant_may_score_like_any_constant(metric):
+    y = (np.arange(300) % 3 == 0) * 1
+    result = ec.cross_validate(ec.learners.Majority(), np.zeros((300, 1)), y, metric=metric)
+    assert result.estimate.value == 0
+    assert result.estimate.high == pytest.approx(f1_score(y, np.ones(300)), abs=0.015)
+
+
+@pytest.mark.parametrize("metric", ["f1", "precision", "recall"])
+def test_a_far_more_accurate_one_gets_no_such_allowance(metric, monkeypatch):
+    data = Population(300, 3, 3.0, prevalence=0.3).draw(np.random.default_rng(0))
+
+    def ends():
+        found = ec.cross_validate(ec.learners.Logistic(), data.x, data.y, metric=metric).estimate
+        return found.low, found.high
+
+    allowed = ends()
+    monkeypatch.setattr("evalcore.validation.overlap.toward_constants", lambda fit, *_: fit)
+    assert allowed == pytest.approx(ends(), abs=1e-3)

@@ -6,6 +6,7 @@ moves, but F1 or recall jumps, which no spread of rows or of folds shows.
 """
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,11 +49,10 @@ def toward_constants(fit: Fit, tested: Tested, tails: Array) -> Fit:
     by_unit = np.bincount(tested.rows if truth.groups is None else truth.groups, gains)
     z = ratio(np.abs(by_unit.sum()), np.linalg.norm(by_unit), 0.0)
     chance = load("numpy").normal_cdf(critical(tails) - z)
+    outputs = np.stack([np.full_like(truth.y, label) for label in (commonest, rarest)])
+    constants = replace(tested, outputs=outputs)
     with warnings.catch_warnings(action="ignore"):  # scikit-learn's, of a class never predicted
-        scores = [
-            metric(truth.y, np.full_like(truth.y, label), weights=truth.weights)
-            for label in (commonest, rarest)
-        ]
+        scores = np.concatenate([constants.by_part(i, 0 * tested.split) for i in (0, 1)])
     low = fit.low + chance * (np.fmin.reduce(scores) - fit.low)
     high = fit.high + chance * (np.fmax.reduce(scores) - fit.high)
     return fit.widened((np.fmin(low, fit.low), np.fmax(high, fit.high)))
