@@ -1,6 +1,6 @@
 """The score to expect of a leaderboard's leader, whose own score is partly luck."""
 
-from evalcore.arrays import as_float, namespace
+from evalcore.arrays import as_float
 from evalcore.backend import Array, Key, backend_of
 
 DRAWS = 500
@@ -14,7 +14,7 @@ def corrected_score(values: Array, errors: Array, gap_errors: Array, sign: int, 
     average. So it needs only the models' standard `errors` and those of their differences.
     """
     backend = backend_of(values)
-    xp = namespace(values)
+    xp = backend.xp
     scale = xp.maximum(xp.max(errors), 1e-300 if values.dtype == xp.float64 else 1e-30)
     variances = (errors / scale) ** 2
     covariance = (variances[:, None] + variances - (gap_errors / scale) ** 2) / 2

@@ -185,12 +185,11 @@ def interval_around(value: Array, evidence: Evidence, tested: Tested) -> Fit:
     """For one learner's expected score, of which `value` is an estimate from these splits."""
     spreads = conservative(tested.scores[0], evidence, tested)
     fit = union(evidence, value, spreads.widest_first)
-    if tested.metric.averages_rows or tested.is_pooled:
-        return toward_constants(fit, tested, evidence.tails)
-    # On small folds a ratio such as R² is biased, as the score of a whole round is not.
-    shift = np.mean(tested.by_part(0, tested.rounds[tested.split])) - tested.means[0]
-    pooled = np.clip(value + shift, *evidence.range)
-    fit = fit.widened(union(evidence, pooled, [spreads.of_rows]).ends)
+    if not (tested.metric.averages_rows or tested.is_pooled):
+        # On small folds a ratio such as R² is biased, as the score of a whole round is not.
+        shift = np.mean(tested.by_part(0, tested.rounds[tested.split])) - tested.means[0]
+        pooled = np.clip(value + shift, *evidence.range)
+        fit = fit.widened(union(evidence, pooled, [spreads.of_rows]).ends)
     return toward_constants(fit, tested, evidence.tails)
 
 

@@ -66,8 +66,9 @@ def corrected_for_selection(
         Note.UNDEFINED_REPLICATES, np.isnan(draws).any()
     )
     if len(tested.plan) > 1:
+        growth = _growth(winner, value)
         spreads = [
-            spread._replace(std_error=spread.std_error * _growth(winner, value))
+            spread._replace(std_error=spread.std_error * growth)
             for spread in conservative(winner.scores[0], evidence, winner)
         ]
         fit = fit.widened(union(evidence, np.clip(value, *evidence.range), spreads).ends)
