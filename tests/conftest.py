@@ -88,7 +88,7 @@ def on_device(monkeypatch):
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch, capsys):
-    from cli_support import Shell  # so that other tests run without the command line's extra
+    from tests.cli.support import Shell  # so that other tests run without the command line's extra
 
     monkeypatch.chdir(tmp_path)
     return Shell(monkeypatch, capsys)

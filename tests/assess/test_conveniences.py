@@ -13,11 +13,11 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn import metrics as sk
-from test_ambiguous_input import FEW, FRAME, MANY, RATIO, WORDS
 
 import evalcore as ec
 from evalcore import metrics as m
 from evalcore import stream
+from tests.inputs.test_ambiguous_input import FEW, FRAME, MANY, RATIO, WORDS
 
 
 @pytest.mark.parametrize("column", [list, pd.Series, pl.Series, partial(np.array, dtype=object)])

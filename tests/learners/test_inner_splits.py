@@ -14,10 +14,10 @@ from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from test_estimators import GROUPS, Scaled, X, Y, pipeline
 
 import evalcore as ec
 from evalcore.learners import Ridge, inner_splits
+from tests.learners.test_estimators import GROUPS, Scaled, X, Y, pipeline
 
 TARGET = X[:, 0] ** 2 + X[:, 1]
 

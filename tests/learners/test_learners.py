@@ -133,7 +133,7 @@ def test_rule_pruning_recovers_a_noisy_rule(rng):
 
 
 def test_reuters_trees_match_the_published_errors(real_data, capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/reuters_trees.py"))["main"](
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/reuters_trees.py"))["main"](
         real_data / "reuters_acq"
     )
     output = capsys.readouterr().out

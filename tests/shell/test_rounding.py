@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import special, stats
-from test_ambiguous_input import RATIO
 
 import evalcore as ec
 from evalcore import stream
+from tests.inputs.test_ambiguous_input import RATIO
 
 
 @pytest.mark.parametrize(("dtype", "bits"), [(np.float32, 24), (np.float64, 53)])

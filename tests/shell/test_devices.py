@@ -13,7 +13,7 @@ import pytest
 import evalcore as ec
 
 SCRIPT = Path(__file__).with_name("on_several_devices.py")
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def outputs_of(*argument_lists):

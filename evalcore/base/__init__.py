@@ -1,0 +1,1 @@
+"""Types, records and small array operations, on which everything else is built."""
