@@ -23,11 +23,15 @@ from evalcore.assess.jackknife import Jackknife, jackknife
 from evalcore.assess.leaderboard import leaderboard, rank_across
 from evalcore.metrics import Metric
 from evalcore.results import Comparison, Estimate, Interval, Leaderboard, Ranking, Significance
-from evalcore.validation.compare_learners import compare_learners
-from evalcore.validation.cross_validate import CrossValidation, cross_validate
-from evalcore.validation.diagnostics import bias_variance, learning_curve, validation_curve
-from evalcore.validation.fitting import FitError
-from evalcore.validation.select import Search, Selection, select
+from evalcore.validation.calls.bias_variance import bias_variance
+from evalcore.validation.calls.compare_learners import compare_learners
+from evalcore.validation.calls.cross_validate import cross_validate
+from evalcore.validation.calls.cross_validation import CrossValidation
+from evalcore.validation.calls.curves import learning_curve, validation_curve
+from evalcore.validation.calls.select import select
+from evalcore.validation.calls.selection import Selection
+from evalcore.validation.fitting.plan import FitError
+from evalcore.validation.tuning.search import Search
 
 __all__ = [
     "Bootstrap",

@@ -1,21 +1,31 @@
-"""What any useful classifier has to beat."""
+"""Baselines that any useful classifier has to beat."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from evalcore.backend import Array
+from evalcore.base.types import ArrayLike, HostArray
 from evalcore.inputs.alignment import column_names
 from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import check_flags
-from evalcore.learners.tables import check_columns, check_rows
-from evalcore.splits.plan import count_rows, one_per_row
+from evalcore.learners.features import ColumnNames, check_columns, check_rows
+from evalcore.splits.rows import Features, count_rows, one_per_row
 
 
-def class_weights(x: Any, y: Any, weights: Array | None) -> tuple[Array, Array, Array]:
-    """The classes, each row's position among them, and their shares of the weight."""
+class TrainingLabels(NamedTuple):
+    """The labels of a classifier's training rows."""
+
+    classes: HostArray
+    codes: HostArray
+    """Each row's position among the classes."""
+    proportions: HostArray
+    """Each class's proportion of the rows' weight."""
+
+
+def training_labels(x: Features, y: ArrayLike, weights: ArrayLike | None) -> TrainingLabels:
+    """Check that `y` has one label for each row of `x`, and count the classes."""
     check_rows(x, y=y, weights=weights)
     labels = one_per_row(to_numpy(y, "y"))
     if labels.shape != (count_rows(x),):
@@ -23,44 +33,88 @@ def class_weights(x: Any, y: Any, weights: Array | None) -> tuple[Array, Array, 
     if labels.dtype.kind == "f" and np.isnan(labels).any():
         raise ValueError(f"y has a missing label at row {np.isnan(labels).argmax()}")
     classes, codes = np.unique(labels, return_inverse=True)
-    totals = np.bincount(codes, weights)
-    return classes, codes, totals / totals.sum()
+    totals = np.bincount(codes, None if weights is None else np.asarray(weights))
+    return TrainingLabels(classes, codes, totals / totals.sum())
 
 
 @dataclass(frozen=True)
 class Constant:
-    classes_: Array
-    shares: Array
+    """A model that gives every row the same class probabilities."""
 
-    def predict_proba(self, x: Any) -> Array:
-        return np.tile(self.shares, (count_rows(x), 1))
+    classes_: HostArray
+    priors: HostArray
 
-    def predict(self, x: Any) -> Array:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+    def predict_proba(self, x: Features) -> HostArray:
+        """Each row's probability of each of `classes_`."""
+        return np.tile(self.priors, (count_rows(x), 1))
+
+    def predict(self, x: Features) -> HostArray:
+        """Each row's most probable class."""
+        best: HostArray = self.predict_proba(x).argmax(axis=1)
+        return self.classes_[best]
 
 
 @dataclass(frozen=True)
 class Majority:
-    """Always the commonest training class, with the classes' shares as probabilities."""
+    """Always the commonest training class, with the classes' proportions as probabilities.
+
+    Example:
+        >>> import evalcore as ec
+        >>> model = ec.learners.Majority().fit(0, [[1], [2], [3], [4]], [0, 1, 1, 1])
+        >>> model.predict_proba([[9]])
+        array([[0.25, 0.75]])
+    """
 
     on_host: ClassVar[bool] = True
 
-    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Constant:
-        classes, _, shares = class_weights(x, y, weights)
-        return Constant(classes, shares)
+    def fit(
+        self, key: int, x: Features, y: ArrayLike, weights: ArrayLike | None = None
+    ) -> Constant:
+        """Count the classes.
+
+        Args:
+            key: Not used.
+            x: The features, of which only the number of rows matters.
+            y: Each row's class.
+            weights: Each row's importance.
+
+        Returns:
+            A model with `predict` and `predict_proba`.
+
+        Raises:
+            ValueError: If `y` does not have one label for each row.
+        """
+        labels = training_labels(x, y, weights)
+        return Constant(labels.classes, labels.proportions)
 
 
 @dataclass(frozen=True)
 class Guesser(Constant):
+    """A model that draws each row's class from the same probabilities."""
+
     seed: int
 
-    def predict(self, x: Any) -> Array:
-        return np.random.default_rng(self.seed).choice(self.classes_, count_rows(x), p=self.shares)
+    def predict(self, x: Features) -> HostArray:
+        """A random class for each row."""
+        return np.random.default_rng(self.seed).choice(self.classes_, count_rows(x), p=self.priors)
 
 
 @dataclass(frozen=True)
 class RandomGuess:
-    """A random class: each equally likely, or with `by_share` as likely as in training."""
+    """A random class for each row.
+
+    Args:
+        by_share: Make each class as likely as it is in training. By default all are equally likely.
+
+    Raises:
+        TypeError: If `by_share` is not True or False.
+
+    Example:
+        >>> import evalcore as ec
+        >>> model = ec.learners.RandomGuess().fit(0, [[1], [2], [3], [4]], [0, 1, 1, 1])
+        >>> model.predict_proba([[9]])
+        array([[0.5, 0.5]])
+    """
 
     by_share: bool = False
 
@@ -69,46 +123,85 @@ class RandomGuess:
     def __post_init__(self) -> None:
         check_flags(by_share=self.by_share)
 
-    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Guesser:
-        classes, _, shares = class_weights(x, y, weights)
-        return Guesser(
-            classes, shares if self.by_share else np.full(len(classes), 1 / len(classes)), key
-        )
+    def fit(self, key: int, x: Features, y: ArrayLike, weights: ArrayLike | None = None) -> Guesser:
+        """Find the classes and their probabilities.
 
+        Args:
+            key: The seed of the guesses.
+            x: The features, of which only the number of rows matters.
+            y: Each row's class.
+            weights: Each row's importance.
 
-def _keys(x: Any) -> list[tuple[Any, ...]]:
-    if hasattr(x, "tocsr"):
-        rows = x.tolil()
-        return [
-            tuple((j, v) for j, v in zip(*row, strict=True) if v)
-            for row in zip(rows.rows, rows.data, strict=True)
-        ]
-    return list(map(tuple, np.asarray(x).reshape(count_rows(x), -1).tolist()))
+        Returns:
+            A model with `predict` and `predict_proba`.
+
+        Raises:
+            ValueError: If `y` does not have one label for each row.
+        """
+        labels = training_labels(x, y, weights)
+        uniform = np.full(len(labels.classes), 1 / len(labels.classes))
+        return Guesser(labels.classes, labels.proportions if self.by_share else uniform, key)
 
 
 @dataclass(frozen=True)
 class Memory(Constant):
-    seen: dict[tuple[Any, ...], Array]
-    columns: tuple[Hashable, ...] | None
+    """A model that looks each row up among the training rows."""
 
-    def predict_proba(self, x: Any) -> Array:
+    votes: Mapping[Hashable, HostArray]
+    """For each distinct training row, the weight of each class."""
+    columns: ColumnNames
+
+    def predict_proba(self, x: Features) -> HostArray:
+        """The proportions of the classes among equal training rows, or else among all."""
         check_columns(self.columns, x)
-        votes = np.array([self.seen.get(key, self.shares) for key in _keys(x)])
-        return votes / votes.sum(axis=1, keepdims=True)
+        votes = np.array([self.votes.get(row, self.priors) for row in _hashable_rows(x)])
+        totals: HostArray = votes.sum(axis=1, keepdims=True)
+        return votes / totals
 
 
 @dataclass(frozen=True)
 class Rote:
-    """The class that exactly this row had in training; for a new row, the commonest class."""
+    """The class that exactly this row had in training; for a new row, the commonest class.
+
+    Example:
+        >>> import evalcore as ec
+        >>> model = ec.learners.Rote().fit(0, [[1], [2], [3]], ["a", "b", "b"])
+        >>> model.predict([[1], [9]]).tolist()
+        ['a', 'b']
+    """
 
     on_host: ClassVar[bool] = True
 
-    def fit(self, key: int, x: Any, y: Array, weights: Array | None = None) -> Memory:
-        classes, codes, shares = class_weights(x, y, weights)
-        seen: dict[tuple[Any, ...], Array] = {}
-        for row, code, weight in zip(
-            _keys(x), codes, np.ones(len(y)) if weights is None else weights, strict=True
-        ):
+    def fit(self, key: int, x: Features, y: ArrayLike, weights: ArrayLike | None = None) -> Memory:
+        """Remember the training rows.
+
+        Args:
+            key: Not used.
+            x: The features.
+            y: Each row's class.
+            weights: Each row's importance. A row of weight 0 is not remembered.
+
+        Returns:
+            A model with `predict` and `predict_proba`.
+
+        Raises:
+            ValueError: If `y` does not have one label for each row.
+        """
+        labels = training_labels(x, y, weights)
+        importance = np.ones(len(labels.codes)) if weights is None else np.asarray(weights)
+        votes: dict[Hashable, HostArray] = {}
+        for row, code, weight in zip(_hashable_rows(x), labels.codes, importance, strict=True):
             if weight > 0:
-                seen.setdefault(row, np.zeros(len(classes)))[code] += weight
-        return Memory(classes, shares, seen, column_names(x))
+                votes.setdefault(row, np.zeros(len(labels.classes)))[code] += weight
+        return Memory(labels.classes, labels.proportions, votes, column_names(x))
+
+
+def _hashable_rows(x: Features) -> list[Hashable]:
+    """Each row as a tuple: of its values, or if it is sparse of its (column, value) pairs."""
+    if not hasattr(x, "tolil"):
+        return [tuple(row) for row in np.asarray(x).reshape(count_rows(x), -1).tolist()]
+    lists = x.tolil()
+    return [
+        tuple((column, value) for column, value in zip(columns, values, strict=True) if value)
+        for columns, values in zip(lists.rows, lists.data, strict=True)
+    ]

@@ -1,78 +1,93 @@
-"""What a learner is."""
+"""What a learner is, and what the models that it fits are."""
 
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, replace
-from inspect import signature
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
-import numpy as np
+from typing_extensions import TypeVar
 
-from evalcore.arrays import as_float, namespace
-from evalcore.backend import Array
-from evalcore.learners.scikit import Sklearn
+from evalcore.base.types import ArrayLike
+
+# The arguments in these protocols are `Any` because each learner chooses the containers that it
+# takes. With any narrower type, a learner of data frames or of JAX arrays would not count as one.
 
 
 class Model(Protocol):
-    """It may also have `predict_proba` and `decision_function`, with columns in `classes_`."""
+    """What a learner fits.
 
-    def predict(self, x: Any) -> Array: ...
+    It may also have `predict_proba` and `decision_function`, with the classes of their columns in
+    `classes_`.
+
+    Example:
+        >>> import evalcore as ec
+        >>> model: Model = ec.learners.Majority().fit(0, [[1], [2], [3]], ["a", "b", "b"])
+        >>> model.predict([[9]])
+        array(['b'], dtype='<U1')
+    """
+
+    def predict(self, x: Any, /) -> ArrayLike:
+        """Predict from features.
+
+        Args:
+            x: New rows, in the container that the training rows came in.
+
+        Returns:
+            A label or a value for each row.
+        """
 
 
-class Learner(Protocol):
-    """A frozen dataclass of settings, or an object with `with_settings(**settings)`.
+ModelT = TypeVar("ModelT", bound=Model, default=Model)
+ModelT_co = TypeVar("ModelT_co", bound=Model, covariant=True, default=Model)
+
+
+class Learner(Protocol[ModelT_co]):
+    """A learning algorithm with its settings.
+
+    It is a frozen dataclass of settings, or has a method `with_settings(**settings)`.
 
     On the JAX backend `fit` is traced and mapped over folds and settings, unless the learner
     has `on_host = True`. One that splits its rows again should take `groups=` too. One whose `x`
     has a column for each training row, as a kernel has, should have `pairwise = True`.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> @dataclass(frozen=True)
+        ... class MeanOfTargets:
+        ...     mean: float = 0.0
+        ...     def fit(self, key, x, y, weights):
+        ...         return MeanOfTargets(np.average(y, weights=weights))
+        ...     def predict(self, x):
+        ...         return np.full(len(x), self.mean)
+        >>> x = np.zeros((4, 1))
+        >>> halves = ec.splits.KFold(2, shuffle=False)
+        >>> ec.cross_validate(MeanOfTargets(), x, [0, 0, 3, 3], metric="mae", splits=halves).scores
+        array([3., 3.])
     """
 
-    def fit(self, key: Any, x: Any, y: Array, weights: Array) -> Model:
-        """Learn from training rows alone. Rows of weight 0 are padding, and are training rows.
+    def fit(self, key: Any, x: Any, y: Any, weights: Any, /) -> ModelT_co:
+        """Learn from training rows alone.
 
-        The weights above 0 average 1. `key` is a JAX key while tracing, and otherwise an integer
-        seed.
+        Args:
+            key: A JAX key while tracing, and otherwise an integer seed.
+            x: The features of the training rows.
+            y: Their targets.
+            weights: Their importance. Those above 0 average 1. Rows of weight 0 are padding, and
+                are copies of training rows.
+
+        Returns:
+            The fitted model.
         """
 
 
-def as_learner(learner: Any) -> Any:
-    if isinstance(learner, type) or not hasattr(learner, "fit"):
-        raise TypeError(f"a learner must be an object with a fit method, got {learner!r}")
-    return Sklearn.of(learner) if hasattr(learner, "get_params") else learner
+class Estimator(Protocol[ModelT_co]):
+    """An object with scikit-learn's interface, whose `fit` returns the estimator itself."""
+
+    def fit(self, x: Any, y: Any, /) -> ModelT_co: ...
+
+    def get_params(self, deep: bool = ...) -> dict[str, Any]: ...
+
+    def set_params(self) -> object: ...
 
 
-def with_settings(learner: Any, settings: Mapping[str, Any]) -> Any:
-    if not settings:
-        return learner
-    if hasattr(learner, "with_settings"):
-        return learner.with_settings(**settings)
-    known = [field.name for field in fields(learner)] if is_dataclass(learner) else []
-    for name in settings.keys() - known:
-        raise ValueError(f"{type(learner).__name__} has no setting {name!r}; it has {known}")
-    return replace(learner, **settings)
-
-
-def is_pairwise(learner: Any) -> bool:
-    """Whether its features are each row's kernel values or distances to the training rows."""
-    return getattr(learner, "pairwise", False) is True
-
-
-def normalized(weights: Array, copies: Array = 1.0) -> Array:
-    """Importance weights as a fit takes them: along the last axis, those above 0 average 1.
-
-    A penalty then weighs the same against the rows, whatever the weights' scale. `copies` says
-    how often each row is among the training rows, and multiplies its weight.
-    """
-    xp = namespace(weights)
-    weights = weights / xp.max(weights)  # so that equal weights become exactly 1
-    rows = xp.sum(as_float(weights > 0) * copies, axis=-1, keepdims=True)
-    return weights * copies * (rows / xp.sum(weights * copies, axis=-1, keepdims=True))
-
-
-def fit_rows(
-    learner: Any, seed: int, x: Any, y: Array, weights: Array | None, groups: Array | None
-) -> Any:
-    """Fit on the host. Without `weights`, every row has weight 1."""
-    weights = np.ones(len(y)) if weights is None else normalized(weights)
-    if groups is not None and "groups" in signature(learner.fit).parameters:
-        return learner.fit(seed, x, y, weights, groups=groups)
-    return learner.fit(seed, x, y, weights)
+LearnerLike: TypeAlias = Learner[ModelT] | Estimator[ModelT]
+"""What a user may pass as a learner."""

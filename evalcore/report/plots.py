@@ -11,7 +11,7 @@ from evalcore.inputs.labels import Label
 from evalcore.report.bands import band
 from evalcore.results import Comparison, Estimate, Leaderboard, Ranking
 from evalcore.results.text import percent
-from evalcore.validation.diagnostics import Curve
+from evalcore.validation.calls.curves import Curve
 
 with needs_extra("plot"):
     from matplotlib import pyplot

@@ -16,7 +16,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evalcore as ec
-from evalcore.learners import Ridge, inner_splits
+from evalcore.learners import Ridge
+from evalcore.learners.scikit import inner_splits
 from tests.learners.test_estimators import GROUPS, Scaled, X, Y, pipeline
 
 TARGET = X[:, 0] ** 2 + X[:, 1]

@@ -173,5 +173,7 @@ def test_a_far_more_accurate_one_gets_no_such_allowance(metric, monkeypatch):
         return found.low, found.high
 
     allowed = ends()
-    monkeypatch.setattr("evalcore.validation.overlap.toward_constants", lambda fit, *_: fit)
+    monkeypatch.setattr(
+        "evalcore.validation.uncertainty.interval.toward_constants", lambda fit, *_: fit
+    )
     assert allowed == pytest.approx(ends(), abs=1e-3)

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 import evalcore as ec
 from evalcore.learners import Logistic, Majority, Ridge, Rote, Tree
 from evalcore.splits import Bootstrap, FiveByTwo, Holdout, KFold, LeaveOneOut, TrainValidationTest
-from evalcore.validation import fitting
+from evalcore.validation.fitting import progress
 
 X, Y = datasets.make_classification(150, 6, n_informative=3, flip_y=0.1, random_state=0)
 WINE_X, WINE_Y = datasets.load_wine(return_X_y=True)
@@ -213,7 +213,7 @@ def test_long_runs_show_progress_on_a_terminal(monkeypatch):
     terminal = io.StringIO()
     terminal.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", terminal)
-    monkeypatch.setattr(fitting.time, "monotonic", iter(range(99)).__next__)
+    monkeypatch.setattr(progress.time, "monotonic", iter(range(99)).__next__)
     ec.cross_validate(Majority(), X, Y, metric="accuracy", splits=4)
     assert "split 4 of 4" in terminal.getvalue()
 

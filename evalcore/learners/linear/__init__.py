@@ -1,0 +1,1 @@
+"""Ridge and logistic regression: the objective, its solver, and fits of all folds at once."""

@@ -1,0 +1,169 @@
+"""The objective of a generalized linear model with a ridge penalty, for many fits at a time.
+
+All fits use one matrix of features, and differ in the weights of its rows. Coefficients have shape
+(fits, outputs, features) and weights (fits, rows). The gradients and Hessians are those of the
+canonical links (McCullagh and Nelder 1989). The features are whitened first, so that neither their
+scales nor their collinearity slows the solver.
+"""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalcore.arrays import as_float, epsilon, namespace, ratio, typical
+from evalcore.backend import Record, backend_of, static
+from evalcore.base.types import Array, Numeric
+from evalcore.chunks import chunked, chunked_sum
+
+Family: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
+
+LARGEST_EXPONENT = 80.0
+"""The exponential of this still fits in float32."""
+
+
+class LinearProblem(Record):
+    """The data of a penalized linear fit."""
+
+    features: Array
+    """Of shape (features, rows): whitened, with the intercept's ones last."""
+    targets: Array
+    """Of shape (outputs, rows)."""
+    to_original: Array
+    """The matrix that turns whitened coefficients into the original ones, the intercept last."""
+    family: Family = static()
+
+    def means(self, theta: Array, features: Array | None = None) -> Array:
+        """The inverse link of the linear predictor, of shape (fits, outputs, rows)."""
+        backend = backend_of(theta)
+        xp = backend.xp
+        fits, outputs, width = theta.shape
+        features = self.features if features is None else features
+        # The logistic function needs −z, and the coefficients are fewer to negate than the rows.
+        flat = xp.reshape(-theta if self.family == "binomial" else theta, (-1, width))
+        z: Array = xp.reshape(backend.matmul(flat, features), (fits, outputs, -1))
+        if self.family == "gaussian":
+            return z
+        if self.family == "binomial":
+            return 1 / (1 + xp.exp(xp.minimum(z, LARGEST_EXPONENT)))
+        odds = xp.exp(z - xp.max(z, axis=1, keepdims=True))
+        return odds / xp.sum(odds, axis=1, keepdims=True)
+
+    def penalty(self, l2: Numeric) -> Array:
+        """The Hessian, for one output, of the penalty on the original coefficients."""
+        root = self.to_original[:-1, :] * l2**0.5
+        return backend_of(root).matmul(root.T, root)
+
+    def gradient(self, theta: Array, weights: Array, penalty: Array) -> Array:
+        """Each fit's gradient, X W (mean − target) + penalty · theta."""
+        backend = backend_of(theta)
+        xp = backend.xp
+
+        def of_rows(x: Array, targets: Array, weights: Array) -> Array:
+            residuals = (self.means(theta, x) - targets) * weights[:, None, :]
+            return backend.matmul(xp.reshape(residuals, (-1, x.shape[1])), x.T)
+
+        flat = chunked_sum(of_rows, self.features, self.targets, weights)
+        return xp.reshape(flat, theta.shape) + backend.matmul(theta, penalty)
+
+    def inverse_hessian(self, theta: Array, weights: Array, penalty: Array) -> Array:
+        """The inverse Hessian of a single fit, over its flattened coefficients."""
+        backend = backend_of(theta)
+        xp = backend.xp
+        _, outputs, width = theta.shape
+        size = outputs * width
+
+        def block_diagonal(blocks: Array) -> Array:
+            placed = xp.eye(outputs)[:, None, :, None] * blocks[..., None, :]
+            return xp.reshape(placed, (size, size))
+
+        def of_rows(x: Array, weights: Array) -> Array:
+            """The terms of diag(p) and, for the softmax, of p pᵀ, which is to be subtracted."""
+            means = 1.0 if self.family == "gaussian" else self.means(theta, x)[0, ...]
+            slopes = means * (1 - means) if self.family == "binomial" else means
+            own = block_diagonal(backend.matmul((weights * slopes)[:, None, :] * x, x.T))
+            if self.family != "multinomial":
+                return own[None, ...]
+            root = xp.reshape((xp.sqrt(weights) * means)[:, None, :] * x, (size, -1))
+            return xp.stack([own, backend.matmul(root, root.T)])
+
+        terms = chunked_sum(of_rows, self.features, weights)
+        hessian = terms[0, ...] + block_diagonal(penalty)
+        scale = xp.sqrt(xp.linalg.diagonal(hessian) + epsilon(theta))
+        hessian = hessian - xp.sum(terms[1:, ...], axis=0)
+        # The ridge settles directions that nothing else does, such as a shift of all intercepts.
+        scaled = hessian / scale / scale[:, None] + xp.eye(size) * epsilon(theta) ** 0.6
+        return xp.linalg.inv(scaled) / scale / scale[:, None]
+
+    def gradient_scale(self, weights: Array, penalty: Array) -> Array:
+        """Roughly the size of each fit's gradient at one standard error from its optimum."""
+        backend = backend_of(weights)
+        xp = backend.xp
+        squares = chunked_sum(lambda x, w: backend.matmul(w, (x * x).T), self.features, weights)
+        return xp.sqrt((squares + xp.linalg.diagonal(penalty))[:, None, :] + epsilon(weights))
+
+    def separates(self, theta: Array, weights: Array) -> Array:
+        """Whether every row is classified right, so that with no penalty there is no minimum.
+
+        This is the complete separation of Albert and Anderson (1984).
+        """
+        xp = namespace(theta)
+        errors = xp.max(xp.abs(self.means(theta) - self.targets), axis=1)
+        return xp.all((errors < 0.5) | (weights == 0)) & (self.family != "gaussian")
+
+
+def whitened(
+    x: Array, targets: Array, weights: Array, l2: Numeric, family: Family
+) -> LinearProblem:
+    """The problem in coordinates in which the features' covariance plus the penalty is 1.
+
+    The features are centred, scaled and turned onto their principal axes. The penalty still applies
+    to the original coefficients, so the minimum is the same.
+    """
+    backend = backend_of(x)
+    xp = backend.xp
+    width = x.shape[1]
+    proportions = weights / xp.sum(weights)
+    ridge = l2 / xp.sum(weights)
+    first = x[0, :]  # taken off first, so that a constant column is exactly zero
+    offset = chunked_sum(lambda x, w: backend.matmul(w, x.T - first), x.T, proportions)
+
+    def products(x: Array, w: Array) -> Array:
+        centred = (x.T - first - offset) * xp.sqrt(w)[:, None]
+        return backend.matmul(centred.T, centred)
+
+    covariance = chunked_sum(products, x.T, proportions)
+    centre = first + offset
+    deviation = xp.sqrt(xp.linalg.diagonal(covariance))
+    # Variation that is only rounding must not be blown up.
+    varies = deviation > epsilon(x) * xp.abs(centre)
+    scale = ratio(as_float(varies), xp.sqrt(deviation**2 + ridge), 0.0)
+    variances, axes = xp.linalg.eigh((covariance + xp.eye(width) * ridge) * scale * scale[:, None])
+    resolved = variances > 2 * epsilon(x) * xp.max(variances)  # the rest is exact collinearity
+    whitening = scale[:, None] * axes * ratio(as_float(resolved), xp.sqrt(xp.abs(variances)), 0.0)
+    slopes = xp.concat([whitening, xp.zeros((width, 1))], axis=1)
+    is_intercept = as_float(xp.arange(width + 1) == width)
+
+    def transformed(x: Array) -> tuple[Array]:
+        return (backend.matmul(slopes.T, (x.T - first - offset).T) + is_intercept[:, None],)
+
+    to_original = xp.concat([slopes, (is_intercept - backend.matmul(centre, slopes))[None, :]])
+    return LinearProblem(chunked(transformed, x.T)[0], targets, to_original, family)
+
+
+class Standardized(NamedTuple):
+    """A problem whose targets are the original ones less `origin`, divided by `unit`."""
+
+    problem: LinearProblem
+    origin: Numeric
+    unit: Numeric
+
+
+def standardized_targets(problem: LinearProblem) -> Standardized:
+    """Bring a regression's targets into [−1, 1], so that float32 keeps the digits that vary."""
+    if problem.family != "gaussian":
+        return Standardized(problem, 0.0, 1.0)
+    xp = namespace(problem.targets)
+    origin = typical(problem.targets[0, :])
+    targets = problem.targets - origin
+    largest = xp.max(xp.abs(targets))
+    unit = xp.where(largest > 0, largest, 1.0)
+    return Standardized(replace(problem, targets=targets / unit), origin, unit)

@@ -1,0 +1,1 @@
+"""scikit-learn estimators as learners. That library is imported only when one is used."""

@@ -1,0 +1,1 @@
+"""Entropy trees, and the rules that they turn into."""

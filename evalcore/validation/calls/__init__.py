@@ -1,0 +1,1 @@
+"""The public functions for learners, and their results."""

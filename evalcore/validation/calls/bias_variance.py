@@ -1,0 +1,141 @@
+"""Why does a learner err: is it too rigid, or too free for its data?"""
+
+from typing import Literal
+
+import numpy as np
+
+from evalcore import metrics
+from evalcore.backend import Record
+from evalcore.base.types import Array, ArrayLike, BackendName, HostArray, Seed
+from evalcore.inputs.options import check_choice
+from evalcore.learners.interface import as_learner
+from evalcore.learners.protocol import LearnerLike
+from evalcore.results.base import Result
+from evalcore.splits import Bootstrap
+from evalcore.splits.rows import Features
+from evalcore.validation.data.experiment import checked_experiment
+from evalcore.validation.data.splitting import require_training_weight
+from evalcore.validation.data.targets import Over
+from evalcore.validation.fitting.plan import FitPlan
+from evalcore.validation.fitting.routes import predict_splits
+from evalcore.validation.scoring.final_model import checked_test_set
+from evalcore.validation.scoring.scorer import scorer_for
+
+
+class BiasVariance(Result, Record):
+    """A learner's expected loss, as the sum of its bias and its variance.
+
+    Attributes:
+        loss: The mean test loss of models fitted to resampled training sets.
+        bias: The loss of their main prediction. The noise in the labels is part of it.
+        variance: The rest of the loss. For 0-1 loss it is net, since varying helps where the main
+            prediction is wrong.
+
+    Example:
+        >>> import evalcore as ec
+        >>> x = [[0], [1], [2], [3]]
+        >>> majority = ec.learners.Majority()
+        >>> ec.bias_variance(majority, x, [1, 1, 1, 1], x, [0, 1, 1, 1], loss="zero_one")
+        loss 0.25 = bias 0.25 + variance 0
+    """
+
+    loss: Array
+    bias: Array
+    variance: Array
+    note_bits: Array
+
+    shown = ("loss", "bias", "variance")
+
+    def sentences(self) -> list[str]:
+        return [f"loss {self.loss:.4g} = bias {self.bias:.4g} + variance {self.variance:.4g}"]
+
+
+def bias_variance(
+    learner: LearnerLike,
+    x: Features,
+    y: ArrayLike,
+    x_test: Features,
+    y_test: ArrayLike,
+    *,
+    loss: Literal["squared", "zero_one"],
+    resamples: int = 200,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    over: Over = "rows",
+    test_groups: ArrayLike | None = None,
+    test_weights: ArrayLike | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    backend: BackendName | None = None,
+) -> BiasVariance:
+    """Split the test loss into bias and variance, over resampled training sets.
+
+    `bias` is the loss of the main prediction: the models' mean, or their majority vote.
+
+    Args:
+        learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
+        x: The training features, in any container that the learner takes.
+        y: The training targets.
+        x_test: The test features.
+        y_test: The test targets.
+        loss: "squared" for a regression, or "zero_one" for a classifier.
+        resamples: The number of bootstrap resamples, each of which takes one fit.
+        groups: Of the training rows, which are then resampled by group.
+        weights: Of the training rows, for the fits.
+        over: "groups" gives each group the same weight, however many rows it has.
+        test_groups: Of the test rows, for `over="groups"`.
+        test_weights: Of the test rows, for the loss.
+        rng: The seed of the resamples and of the learner.
+        n_jobs: joblib's workers, for learners that run on the host.
+        backend: Where the built-in linear learners run, and whether a `Learner` is traced.
+
+    Returns:
+        The expected `loss`, and its parts `bias` and `variance`.
+
+    Raises:
+        FitError: If the learner fails on a resample.
+        TypeError: If the learner has no `fit`, or the call is inside `jit`.
+        ValueError: If the data is not valid, or the test rows do not suit the training rows.
+
+    Example:
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> x = np.linspace(-1, 1, 40)[:, None]
+        >>> y = x[:, 0] ** 2
+        >>> parts = ec.bias_variance(ec.learners.Ridge(), x, y, x, y, loss="squared", resamples=20)
+        >>> bool(parts.bias > 5 * parts.variance)
+        True
+
+    References:
+        Domingos (2000), "A unified bias-variance decomposition and its applications".
+    """
+    check_choice(loss, "loss", ("squared", "zero_one"))
+    experiment = checked_experiment(
+        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
+    )
+    training = experiment.targets
+    if loss == "zero_one" and training.y.ndim > 1:
+        raise ValueError(f"loss='zero_one' needs one label for each row, got {training.y.shape}")
+    learner = as_learner(learner)
+    metric = metrics.get("mse" if loss == "squared" else "error_rate")
+    test = checked_test_set(experiment, learner, metric, x_test, y_test, test_groups, test_weights)
+    scorer = scorer_for(metric, np.concatenate([training.y, test.targets.y]))
+    folds = Bootstrap(resamples, rng=experiment.rng).plan(experiment.n, groups=training.groups)
+    require_training_weight(folds, training)
+    test_rows = np.arange(len(test.targets))
+    plan = FitPlan(learner, [{}], experiment, folds, (scorer.spec,), test.x, lambda _: (test_rows,))
+    predicted = np.array([each[scorer.spec][0] for each in predict_splits(plan)])
+
+    def test_loss(predictions: HostArray) -> Array:
+        return scorer.metric(test.targets.y, predictions, weights=test.targets.weights)
+
+    bias = test_loss(predicted.mean(axis=0) if loss == "squared" else _majority_vote(predicted))
+    expected = np.mean([test_loss(each) for each in predicted])
+    return BiasVariance(expected, bias, expected - bias, np.asarray(0))
+
+
+def _majority_vote(predicted: HostArray) -> HostArray:
+    """Each row's commonest label, from labels of shape (models, rows)."""
+    classes, codes = np.unique(predicted, return_inverse=True)
+    by_row = codes.reshape(predicted.shape).T
+    return classes[np.array([np.bincount(votes).argmax() for votes in by_row])]

@@ -1,0 +1,253 @@
+"""Training and test scores as a setting, or the number of training rows, varies."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from evalcore import metrics
+from evalcore.backend import Record, static
+from evalcore.base.types import Array, ArrayLike, BackendName, HostArray, Seed
+from evalcore.inputs.options import check_between
+from evalcore.learners.interface import as_learner
+from evalcore.learners.protocol import LearnerLike
+from evalcore.metrics import Metric, MetricLike
+from evalcore.results.base import Result
+from evalcore.splits import Folds, SplitsLike
+from evalcore.splits.groups import GroupTable
+from evalcore.splits.pairs import from_pairs
+from evalcore.splits.rows import Features, class_numbers
+from evalcore.splits.shuffles import interleaved_ranks
+from evalcore.validation.data.experiment import Experiment, checked_experiment
+from evalcore.validation.data.splitting import plan_folds, stratifies, with_test_weight
+from evalcore.validation.data.targets import Over
+from evalcore.validation.scoring.out_of_fold import OutOfFold
+from evalcore.validation.scoring.run import predict_out_of_fold
+from evalcore.validation.tuning.grid import settings_of
+
+
+class Curve(Result, Record):
+    """Test and training scores as `name` takes each of its `values`.
+
+    Attributes:
+        scores: The test scores, of shape (len(values), splits).
+        train_scores: The training scores, of the same shape.
+        mean_scores: Each value's mean test score, by the weight of each split's test rows.
+        mean_train_scores: Each value's mean training score, by the weight of the training rows.
+        values: The setting's values, or the mean numbers of training rows.
+        name: The setting's name, or "rows".
+        metric: The metric's name.
+
+    Example:
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> x = np.arange(20.0)[:, None]
+        >>> curve = ec.validation_curve(ec.learners.Ridge(), "l2", [1, 10], x, x, metric="mae")
+        >>> curve.name, curve.values, curve.scores.shape
+        ('l2', (1, 10), (2, 10))
+    """
+
+    scores: HostArray
+    train_scores: HostArray
+    mean_scores: HostArray
+    mean_train_scores: HostArray
+    note_bits: Array
+    values: tuple[object, ...] = static()
+    name: str = static()
+    metric: str = static()
+
+    shown = (
+        "name",
+        "values",
+        "metric",
+        "scores",
+        "train_scores",
+        "mean_scores",
+        "mean_train_scores",
+    )
+
+    def _own_rows(self) -> list[dict[str, object]]:
+        points = zip(self.values, self.mean_train_scores, self.mean_scores, strict=True)
+        return [
+            {self.name: value, "train_score": train, "score": test} for value, train, test in points
+        ]
+
+    def sentences(self) -> list[str]:
+        width = max(len(str(label)) for label in (self.name, *self.values))
+        points = zip(self.values, self.mean_train_scores, self.mean_scores, strict=True)
+        header = f"{self.name:>{width}}  training      test  ({self.metric})"
+        lines = [f"{value!s:>{width}}{train:>10.4g}{test:>10.4g}" for value, train, test in points]
+        return [header, *lines]
+
+
+def _curve(runs: Sequence[OutOfFold], values: Iterable[object], name: str, metric: str) -> Curve:
+    return Curve(
+        scores=np.vstack([run.scores for run in runs]),
+        train_scores=np.vstack([np.asarray(run.train_scores) for run in runs]),
+        mean_scores=np.concatenate([run.means for run in runs]),
+        mean_train_scores=np.concatenate([run.train_means for run in runs]),
+        note_bits=np.asarray(0),
+        values=tuple(values),
+        name=name,
+        metric=metric,
+    )
+
+
+def validation_curve(
+    learner: LearnerLike,
+    name: str,
+    values: Iterable[object],
+    x: Features,
+    y: ArrayLike,
+    *,
+    metric: MetricLike,
+    splits: SplitsLike | None = None,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    over: Over = "rows",
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    backend: BackendName | None = None,
+) -> Curve:
+    """Training and test scores as one setting varies. Where they part, the learner overfits.
+
+    Args:
+        learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
+        name: The setting to vary.
+        values: The values that it takes.
+        x: The features, in any container that the learner takes.
+        y: The targets.
+        metric: The metric to compute.
+        splits: A splitter, (train, test) pairs, or a number of folds. By default 10 folds.
+        groups: Ids of rows that stay on one side of every split, inner ones included.
+        weights: Each row's importance, in the fits and the scores; their scale does not matter.
+        over: "groups" gives each group the same weight, however many rows it has.
+        rng: The seed of the default splits and of the learner.
+        n_jobs: joblib's workers, for learners that run on the host.
+        backend: Where the built-in linear learners run, and whether a `Learner` is traced.
+
+    Returns:
+        For each value, every split's test and training score, and their means.
+
+    Raises:
+        FitError: If the learner fails on a split.
+        TypeError: If the learner has no `fit`, or the call is inside `jit`.
+        ValueError: If the data or the splits are not valid, or the learner has no such setting.
+
+    Example:
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> x = np.arange(20.0)[:, None]
+        >>> curve = ec.validation_curve(ec.learners.Ridge(), "l2", [1, 1000], x, x, metric="mae")
+        >>> bool(curve.mean_scores[0] < curve.mean_scores[1])
+        True
+    """
+    experiment = checked_experiment(
+        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
+    )
+    definition = metrics.get(metric)
+    learner = as_learner(learner)
+    settings = settings_of({name: values}, learner)
+    folds = plan_folds(experiment, splits, definition)
+    runs = predict_out_of_fold(
+        learner, experiment, folds, [definition], settings=settings, train_scores=True
+    )
+    return _curve(runs, [setting[name] for setting in settings], name, definition.name)
+
+
+def learning_curve(
+    learner: LearnerLike,
+    x: Features,
+    y: ArrayLike,
+    *,
+    metric: MetricLike,
+    shares: Iterable[float] = (0.1, 0.2, 0.4, 0.7, 1.0),
+    splits: SplitsLike | None = None,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    over: Over = "rows",
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    backend: BackendName | None = None,
+) -> Curve:
+    """Training and test scores as the learner gets more of each training set.
+
+    The test rows stay the same, and each smaller training set is part of the larger ones.
+
+    Args:
+        learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
+        x: The features, in any container that the learner takes.
+        y: The targets.
+        metric: The metric to compute.
+        shares: The fractions of each training set's rows, or of its groups, to train on.
+        splits: A splitter, (train, test) pairs, or a number of folds. By default 10 folds.
+        groups: Ids of rows that stay on one side of every split, inner ones included.
+        weights: Each row's importance, in the fits and the scores; their scale does not matter.
+        over: "groups" gives each group the same weight, however many rows it has.
+        rng: The seed of the default splits, of the subsets and of the learner.
+        n_jobs: joblib's workers, for learners that run on the host.
+        backend: Where the built-in linear learners run, and whether a `Learner` is traced.
+
+    Returns:
+        For each fraction, every split's test and training score, and their means. The curve's
+        `values` are the mean numbers of training rows.
+
+    Raises:
+        FitError: If the learner fails on a split.
+        TypeError: If the learner has no `fit`, or the call is inside `jit`.
+        ValueError: If the data or the splits are not valid, or a fraction is not in (0, 1].
+
+    Example:
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> x = np.arange(20.0)[:, None]
+        >>> ec.learning_curve(ec.learners.Ridge(), x, x, metric="mae", shares=[0.5, 1]).values
+        (9, 18)
+    """
+    fractions = tuple(shares)
+    if not fractions:
+        raise ValueError("shares is empty")
+    for fraction in fractions:
+        check_between(fraction, "shares", 0, 1 + 1e-12)
+    experiment = checked_experiment(
+        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
+    )
+    definition = metrics.get(metric)
+    whole = plan_folds(experiment, splits, definition)
+    ranks = _order_of_entry(experiment, definition)
+    thinned = [
+        with_test_weight(_thinned(whole, ranks, fraction), experiment.targets)
+        for fraction in fractions
+    ]
+    learner = as_learner(learner)
+    runs = [
+        predict_out_of_fold(learner, experiment, folds, [definition], train_scores=True)[0]
+        for folds in thinned
+    ]
+    sizes = [round(folds.sizes().train.mean()) for folds in thinned]
+    return _curve(runs, sizes, "rows", definition.name)
+
+
+def _order_of_entry(experiment: Experiment, metric: Metric) -> HostArray:
+    """Each row's rank in the random order in which units join the training sets."""
+    unit = experiment.targets.units
+    if stratifies(experiment, metric):
+        classes = class_numbers(experiment.targets.y, experiment.n)
+    else:
+        classes = np.zeros_like(unit)
+    strata = GroupTable.of(unit, classes).strata
+    return interleaved_ranks(strata, np.random.default_rng(experiment.rng))[unit]
+
+
+def _thinned(folds: Folds, ranks: HostArray, fraction: float) -> Folds:
+    """The same test rows, and the `fraction` of the training units with the lowest `ranks`.
+
+    Their rows keep the order and the repeats that they had.
+    """
+
+    def pair(split: int) -> tuple[HostArray, HostArray]:
+        train = folds.train(split)
+        distinct = np.unique(ranks[train])
+        last = distinct[max(round(fraction * len(distinct)), 1) - 1]
+        return train[ranks[train] <= last], folds.test(split)
+
+    return from_pairs(map(pair, range(len(folds))), np.arange(folds.n))

@@ -1,0 +1,141 @@
+"""Which setting should I pick?"""
+
+from dataclasses import replace
+from typing import TypeAlias
+
+from evalcore import metrics
+from evalcore.backend import backend_of
+from evalcore.base.types import ArrayLike, BackendName, Mesh, Seed
+from evalcore.inputs.options import tail_of
+from evalcore.learners.protocol import LearnerLike, ModelT
+from evalcore.metrics import MetricLike
+from evalcore.splits import SplitsLike
+from evalcore.splits.rows import Features
+from evalcore.validation.calls.selection import Selection
+from evalcore.validation.data.experiment import checked_experiment
+from evalcore.validation.data.targets import Over
+from evalcore.validation.scoring.final_model import apparent_score, checked_test_set
+from evalcore.validation.scoring.out_of_fold import InSample
+from evalcore.validation.scoring.traits import needs_in_sample_score
+from evalcore.validation.tuning.grid import Grid, WholeSettings
+from evalcore.validation.tuning.rule import Complexity, RuleName, usual_complexity
+from evalcore.validation.tuning.search import Search, run_search
+
+TestRows: TypeAlias = (
+    tuple[Features, ArrayLike]
+    | tuple[Features, ArrayLike, ArrayLike | None]
+    | tuple[Features, ArrayLike, ArrayLike | None, ArrayLike | None]
+)
+"""A test set's features and targets, and perhaps its groups and its weights."""
+
+
+def select(
+    learner: LearnerLike[ModelT],
+    grid: Grid,
+    x: Features,
+    y: ArrayLike,
+    *,
+    metric: MetricLike,
+    splits: SplitsLike | None = None,
+    test: TestRows | None = None,
+    rule: RuleName = "best",
+    complexity: Complexity = usual_complexity,
+    higher_is_better: bool | None = None,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    over: Over = "rows",
+    seeds: int = 1,
+    level: float = 0.95,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    backend: BackendName | None = None,
+    mesh: Mesh | None = None,
+) -> Selection[ModelT]:
+    """Score each setting on the same splits, pick one, and refit it on all training rows.
+
+    Args:
+        learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
+        grid: A dict with a list of values for each setting's name, a list of such dicts, or a
+            list of whole settings. In the last, write a value that is a sequence as a tuple.
+        x: The features, in any container that the learner takes.
+        y: The targets.
+        metric: The metric by which settings are compared.
+        splits: A splitter, (train, test) pairs, or a number of folds. By default 10 folds. With
+            `TrainValidationTest`, the test rows are used once, after the choice.
+        test: Rows `(x, y)`, `(x, y, groups)` or `(x, y, groups, weights)` on which to score the
+            final model, once. Their `groups` may be None.
+        rule: "one_se" takes the simplest setting within one standard error of the best.
+        complexity: For "one_se", a key that sorts simpler settings first. The default knows
+            common names, such as `l2`, `C` and `max_depth`.
+        higher_is_better: The direction of a metric that does not know its own.
+        groups: Ids of rows that stay on one side of every split, inner ones included.
+        weights: Each row's importance, in the fits and the scores; their scale does not matter.
+        over: "groups" gives each group the same weight, however many rows it has.
+        seeds: How often to repeat each split with another seed for the learner.
+        level: The confidence level of the interval.
+        rng: The seed of the default splits and of the learner.
+        n_jobs: joblib's workers, for learners that run on the host.
+        backend: Where the built-in linear learners run, and whether a `Learner` is traced.
+        mesh: A `jax.sharding.Mesh` over which to spread the fits.
+
+    Returns:
+        The `best_params`, their `model`, every setting's scores, and an `estimate` of the model's
+        score that allows for its having been picked.
+
+    Raises:
+        FitError: If the learner fails on a split.
+        TypeError: If `grid` or `test` has the wrong form, or the call is inside `jit`.
+        ValueError: If the data or the splits are not valid, the grid is empty or ambiguous, or the
+            metric has no direction.
+
+    Example:
+        >>> import numpy as np
+        >>> import evalcore as ec
+        >>> x = np.arange(20.0)[:, None]
+        >>> ec.select(ec.learners.Ridge(), {"l2": [0.1, 1000]}, x, 3 * x, metric="mse").best_params
+        {'l2': 0.1}
+
+    References:
+        Tsamardinos, Greasidou and Borboudakis (2018), "Bootstrapping the out-of-sample predictions
+        for efficient and accurate cross-validation". Breiman, Friedman, Olshen and Stone (1984),
+        "Classification and regression trees", for the one-standard-error rule.
+    """
+    tail_of(level, "two-sided")
+    if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3, 4)):
+        raise TypeError("test must be a tuple (x, y), (x, y, groups) or (x, y, groups, weights)")
+    experiment = checked_experiment(
+        x,
+        y,
+        groups=groups,
+        weights=weights,
+        over=over,
+        rng=rng,
+        backend=backend,
+        n_jobs=n_jobs,
+        mesh=mesh,
+    )
+    if backend is None and experiment.engine is not backend_of():
+        backend = "jax"
+    search = Search(
+        learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend, over
+    )
+    definition = metrics.get(metric)
+    test_set = None if test is None else checked_test_set(experiment, search, definition, *test)
+    outcome = run_search(search, experiment, test_set, level)
+    winner = outcome.out_of_fold.of_setting(outcome.best)
+    if outcome.test_estimate is None and needs_in_sample_score(definition, winner.folds):
+        score = apparent_score(outcome.model, definition, experiment)
+        winner = replace(winner, in_sample=InSample(score, experiment.features))
+    # The result searches again from its own copies, whatever the user later does to theirs.
+    own_grid = WholeSettings(tuple(dict(setting) for setting in outcome.settings))
+    return Selection(
+        settings=outcome.settings,
+        best_params=outcome.settings[outcome.best],
+        model=outcome.model,
+        level=level,
+        _search=replace(search, learner=outcome.learner, grid=own_grid),
+        _candidates=outcome.out_of_fold,
+        _winner=winner,
+        _rule=outcome.rule,
+        _test_estimate=outcome.test_estimate,
+    )

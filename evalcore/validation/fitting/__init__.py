@@ -1,0 +1,1 @@
+"""Fit a learner at each setting on each split, and predict."""

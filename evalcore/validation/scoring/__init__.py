@@ -1,0 +1,1 @@
+"""From fits to out-of-fold predictions, and from those to scores."""

@@ -1,0 +1,1 @@
+"""Expand a grid of settings, and pick one by its cross-validated score."""

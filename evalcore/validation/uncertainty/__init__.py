@@ -1,0 +1,1 @@
+"""Intervals and tests for scores whose splits have training rows in common."""

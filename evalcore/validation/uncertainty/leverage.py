@@ -1,0 +1,52 @@
+"""The variance that a learner adds to a loss by fitting its training rows closely.
+
+The out-of-fold residuals of least squares with p coefficients are all functions of the same n − p
+free residuals. So their mean square has the relative variance 2 / (n − p) of a χ² variable, and
+not 2 / n. No spread of rows or of folds shows that common factor, but the training loss does.
+This allowance is our own.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.splits import Folds
+from evalcore.validation.data.splitting import DEFAULT_FOLDS
+from evalcore.validation.scoring.out_of_fold import InSample, OutOfFold
+from evalcore.validation.scoring.traits import perfect_score
+
+
+def design_effect(in_sample: InSample, held_out: float, perfect: float, folds: Folds) -> float:
+    """n / (n − p), where the two scores bound the effective number of coefficients p.
+
+    On m training rows, the ratio of training to test loss is (1 − p/m)² for squared errors, as in
+    the generalized cross-validation of Craven and Wahba (1979), and 1 − p/m for absolute ones. So
+    one less the ratio is at least the leverage p/m. A learner that interpolates k folds gets the
+    design effect k of folds that are fully dependent.
+
+    A full tree interpolates too, and its leave-one-out score is not as vague as one row's. So the
+    effect passes that of the default number of folds only as far as it would for least squares on
+    these features, which is n / |n − features| on either side of n.
+    """
+    if held_out == perfect:
+        return 1.0
+    loss_ratio = np.nan_to_num((in_sample.score - perfect) / (held_out - perfect), nan=0.0)
+    leverage = 1 - np.clip(loss_ratio, 0, 1)
+    most = max(DEFAULT_FOLDS, folds.n / max(abs(folds.n - 1 - in_sample.features), 1))
+    return float(min(1 / (1 - leverage / (1 + folds.overlap)), most))
+
+
+def common_error(rows_error: float, df: float, learners: Sequence[OutOfFold]) -> float:
+    """The standard deviation of the factor that all rows' losses have in common.
+
+    `rows_error` is the standard error of independent rows, with `df` degrees of freedom.
+    """
+    perfect = perfect_score(learners[0].metric)
+    scores = [(x.in_sample, x.means[0]) for x in learners if x.in_sample is not None]
+    if perfect is None or not scores:
+        return 0.0
+    folds = learners[0].folds
+    effect = max(design_effect(fitted, held_out, perfect, folds) for fitted, held_out in scores)
+    # The common factor is a χ² variable. Heavier tails than that are single rows' own.
+    loss = np.hypot.reduce([abs(held_out - perfect) for _, held_out in scores])
+    return float(np.sqrt(effect - 1) * min(rows_error, loss * np.sqrt(2 / (df + 1))))
