@@ -104,12 +104,12 @@ def test_a_kernel_serves_in_every_procedure():
     def numbers(kernel, x, train, test):
         model, grid = SVC(kernel=kernel), {"C": [0.001, 1.0]}
         options = {"metric": "accuracy", "splits": 3}
-        held = ec.select(model, grid, train, Y[:60], test=(test, Y[60:]), **options)
+        with_test = ec.select(model, grid, train, Y[:60], test=(test, Y[60:]), **options)
         three_way = ec.select(model, grid, x, Y, metric="roc_auc", splits=TrainValidationTest())
         return [
-            held.estimate.value,
+            with_test.estimate.value,
             three_way.estimate.value,
-            *ec.cross_validate(held, x, Y, **options).scores,
+            *ec.cross_validate(with_test, x, Y, **options).scores,
             *ec.learning_curve(model, x, Y, shares=[0.5], **options).scores[0],
             ec.cross_validate(model, x, Y, metric="accuracy", splits=Bootstrap(2)).point632,
             ec.bias_variance(model, train, Y[:60], test, Y[60:], loss="zero_one", resamples=3).loss,

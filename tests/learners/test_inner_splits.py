@@ -51,7 +51,7 @@ NESTED = {
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("name", NESTED)
-def test_inner_splits_keep_the_groups_and_the_classes_shares(name, monkeypatch):
+def test_inner_splits_keep_the_groups_and_the_class_proportions(name, monkeypatch):
     groups = np.arange(96) % 24
     y = (groups < 8).astype(int)
     calls = []
@@ -67,8 +67,8 @@ def test_inner_splits_keep_the_groups_and_the_classes_shares(name, monkeypatch):
     # Rows of one group have the same features, so a group shows in whatever is made of them.
     x = np.random.default_rng(0).normal(size=(24, 2))[groups] + y[:, None]
     train = np.flatnonzero(groups % 4)
-    held = [(train, np.flatnonzero(groups % 4 == 0))]
-    ec.cross_validate(model, x, y, metric="accuracy", splits=held, groups=groups)
+    pairs = [(train, np.flatnonzero(groups % 4 == 0))]
+    ec.cross_validate(model, x, y, metric="accuracy", splits=pairs, groups=groups)
     assert len(calls) >= fewest
     for marks, labels, pairs in calls:
         for train, test in pairs:

@@ -108,16 +108,16 @@ def noisy_rule(rng):
 def test_reduced_error_pruning_finds_the_best_subtree_for_its_held_out_rows(rng):
     x, y = noisy_rule(rng)
     pruned = el.Tree(prune="reduced_error").fit(0, x, y)
-    held = Holdout(1 / 3, stratify=True).plan(900, y).test(0)
+    held_out = Holdout(1 / 3, stratify=True).plan(900, y).test(0)
     tree = pruned.grown.tree_
-    reaches = pruned.grown.decision_path(x[held]).toarray().T == 1
+    visits = pruned.grown.decision_path(x[held_out]).toarray().T == 1
 
     def fewest_errors(node):
-        own = np.sum(y[held][reaches[node]] != pruned.classes_[tree.value[node].argmax()])
+        own = np.sum(y[held_out][visits[node]] != pruned.classes_[tree.value[node].argmax()])
         children = tree.children_left[node], tree.children_right[node]
         return own if children[0] < 0 else min(own, sum(map(fewest_errors, children)))
 
-    assert np.sum(pruned.predict(x[held]) != y[held]) == fewest_errors(0)
+    assert np.sum(pruned.predict(x[held_out]) != y[held_out]) == fewest_errors(0)
     assert tree.weighted_n_node_samples[0] == 600
     assert pruned.size < tree.node_count / 5
 

@@ -84,7 +84,7 @@ def test_each_repeat_and_each_seed_has_other_folds():
 
 
 @pytest.mark.parametrize("count", [40, 500])
-def test_a_share_is_one_of_the_rows(count):
+def test_a_fraction_is_one_of_the_rows(count):
     _, groups = uneven(1, count)
     n = len(groups)
     parts = s.TrainValidationTest(0.1, 0.3).parts(n, groups=groups)

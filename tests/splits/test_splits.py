@@ -123,11 +123,11 @@ def test_they_serve_in_scikit_learn():
     ],
 )
 def test_scikit_learns_serve_here(theirs):
-    plan = s.plan_of(theirs, X, Y, None)
-    assert [(plan.train(i).tolist(), plan.test(i).tolist()) for i in range(len(plan))] == pairs(
+    folds = s.plan_of(theirs, X, Y, None)
+    assert [(folds.train(i).tolist(), folds.test(i).tolist()) for i in range(len(folds))] == pairs(
         theirs, X
     )
-    assert len(plan.codes) <= 3
+    assert folds.rounds <= 3
 
 
 def test_splits_that_ignore_the_groups_are_refused():
@@ -139,7 +139,7 @@ def test_splits_that_ignore_the_groups_are_refused():
 
 def test_leave_one_out_builds_no_square_array():
     tracemalloc.start()
-    plan = s.LeaveOneOut().plan(20_000)
+    folds = s.LeaveOneOut().plan(20_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (len(plan), plan.test(123).tolist(), peak < 20e6) == (20_000, [123], True)
+    assert (len(folds), folds.test(123).tolist(), peak < 20e6) == (20_000, [123], True)

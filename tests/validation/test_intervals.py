@@ -65,7 +65,7 @@ def test_leave_one_out_of_a_learner_that_memorizes_still_says_something():
     x, y, _ = Population(300, 2).draw(np.random.default_rng(0))
     learner = Learner("nearest neighbour", 2)
     estimate = ec.cross_validate(learner, x, y, metric="mse", splits=300).estimate
-    # Its error is about twice the noise. One row's worth of evidence would span a factor of 100.
+    # Its error is about twice the noise. A single row's interval would span a factor of 100.
     assert estimate.low < 2 < estimate.high < 4 * estimate.low
 
 
@@ -168,12 +168,12 @@ def test_a_classifier_that_is_as_accurate_as_a_constant_may_score_like_any_const
 def test_a_far_more_accurate_one_gets_no_such_allowance(metric, monkeypatch):
     data = Population(300, 3, 3.0, prevalence=0.3).draw(np.random.default_rng(0))
 
-    def ends():
+    def limits():
         found = ec.cross_validate(ec.learners.Logistic(), data.x, data.y, metric=metric).estimate
         return found.low, found.high
 
-    allowed = ends()
+    allowed = limits()
     monkeypatch.setattr(
         "evalcore.validation.uncertainty.interval.toward_constants", lambda fit, *_: fit
     )
-    assert allowed == pytest.approx(ends(), abs=1e-3)
+    assert allowed == pytest.approx(limits(), abs=1e-3)

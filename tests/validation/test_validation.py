@@ -157,9 +157,9 @@ LEARNERS = {
 @pytest.mark.parametrize("name", [*LEARNERS, "ridge"])
 def test_no_test_row_reaches_a_fit(name, backend):
     splits = KFold(4, rng=1)  # of unequal sizes, so that there is padding
-    held = splits.plan(150).test(0)
+    held_out = splits.plan(150).test(0)
     spoiled_x, spoiled_y = X.copy(), Y.copy()
-    spoiled_x[held[1:]], spoiled_y[held] = 300 + 50 * X[held[1:]], 1 - Y[held]
+    spoiled_x[held_out[1:]], spoiled_y[held_out] = 300 + 50 * X[held_out[1:]], 1 - Y[held_out]
     learner, metric = (LEARNERS[name], "brier") if name in LEARNERS else (Ridge(), "mse")
     one, other = (
         ec.cross_validate(learner, x, y, metric=metric, splits=splits, backend=backend)
@@ -168,7 +168,7 @@ def test_no_test_row_reaches_a_fit(name, backend):
     slack = 5e-4 if name in ("logistic", "ridge") else 0  # they stop at a tolerance
     assert one.train_scores[0] == pytest.approx(other.train_scores[0], abs=slack, rel=0)
     np.testing.assert_allclose(
-        one.predictions[held[0]], other.predictions[held[0]], atol=slack, rtol=0
+        one.predictions[held_out[0]], other.predictions[held_out[0]], atol=slack, rtol=0
     )
     assert not np.array_equal(one.scores, other.scores)
 
@@ -323,8 +323,8 @@ def test_point632_on_a_rote_learner_matches_efron_and_tibshirani(rng):
     )
     out_of_bag = (result.predictions != y).mean(axis=0).mean()
     assert result.point632 == pytest.approx(0.632 * out_of_bag)
-    held = min(out_of_bag, 0.5)
-    assert result.point632_plus == pytest.approx(0.632 / (1 - 0.368 * held / 0.5) * held)
+    capped = min(out_of_bag, 0.5)
+    assert result.point632_plus == pytest.approx(0.632 / (1 - 0.368 * capped / 0.5) * capped)
 
 
 A, B = exact_logistic(), DecisionTreeClassifier(max_depth=1)
