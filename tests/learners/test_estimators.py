@@ -102,7 +102,8 @@ def test_a_column_of_targets_does_not_broadcast_against_the_predictions():
 
 def test_a_kernel_serves_in_every_procedure():
     def numbers(kernel, x, train, test):
-        model, grid = SVC(kernel=kernel), {"C": [0.001, 1.0]}
+        model = SVC(kernel=kernel)
+        grid = {"C": [0.001, 1.0]}
         options = {"metric": "accuracy", "splits": 3}
         with_test = ec.select(model, grid, train, Y[:60], test=(test, Y[60:]), **options)
         three_way = ec.select(model, grid, x, Y, metric="roc_auc", splits=TrainValidationTest())
@@ -182,7 +183,8 @@ def test_a_sequence_that_may_be_one_value_is_one_as_a_tuple_and_asked_about_as_a
     def settings(model, grid, **options):
         return ec.select(model, grid, X, Y, metric="accuracy", splits=2, **options).settings
 
-    network, name = MLPClassifier(max_iter=1), "hidden_layer_sizes"
+    network = MLPClassifier(max_iter=1)
+    name = "hidden_layer_sizes"
     assert settings(network, [{name: (2, 3)}]) == [{name: (2, 3)}]
     assert settings(network, [{name: [2, 3], "alpha": 1}]) == [{name: [2, 3], "alpha": 1}]
     assert settings(network, [{name: [(2,), (3,)]}]) == [{name: (2,)}, {name: (3,)}]
@@ -267,7 +269,9 @@ def everything(found):
 
 @pytest.mark.parametrize("learner", [Logistic(), KNeighborsClassifier(algorithm="brute")])
 def test_a_result_keeps_its_own_data_and_can_be_pickled(learner, backend):
-    x, y, groups = X.copy(), Y.astype(float), GROUPS.copy()
+    x = X.copy()
+    y = Y.astype(float)
+    groups = GROUPS.copy()
     found = results(x, y, groups, learner, "brier", backend)
     x *= -1
     y *= 100
@@ -286,7 +290,8 @@ def test_results_of_every_metric_can_be_pickled():
 
 
 def test_pandas_inputs_in_another_order_are_refused():
-    y, shuffled = pd.Series(Y), pd.Series(Y)[::-1]
+    y = pd.Series(Y)
+    shuffled = pd.Series(Y)[::-1]
     turned = FRAME[list("edcba")]
     options = {"metric": "accuracy", "splits": 2}
     calls = [

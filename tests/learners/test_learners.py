@@ -26,7 +26,8 @@ def fitted(learner, x, y, weights=None):
 
 @pytest.mark.parametrize("data", [CANCER, WINE], ids=["binary", "multinomial"])
 def test_logistic_matches_scikit_learn_on_unscaled_features(run, rng, data):
-    (x, y), weights = data, rng.random(len(data[1])) + 0.5
+    (x, y) = data
+    weights = rng.random(len(data[1])) + 0.5
     expected = reference(x, y, 3.0, weights).decision_function(x)
     found, converged = run(fitted, el.Logistic(l2=3.0, classes=len(set(y))), x, y, weights)
     if expected.ndim == 2:  # a shift of all outputs means nothing
@@ -79,7 +80,9 @@ def test_a_fit_maps_over_penalties():
 
 
 def test_baselines():
-    x, y, new = [[0], [1], [1], [1], [2]], list("baacb"), [[2], [1], [9]]
+    x = [[0], [1], [1], [1], [2]]
+    y = list("baacb")
+    new = [[2], [1], [9]]
     assert el.Rote().fit(0, x, y).predict(new).tolist() == ["b", "a", "a"]
     assert el.Majority().fit(0, x, y, np.array([1, 1, 1, 5, 1])).predict(new).tolist() == ["c"] * 3
     for by_share, expected in ((False, 1 / 3), (True, 1 / 5)):

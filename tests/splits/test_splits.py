@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from evalcore import splits as s
 
-X, Y = np.zeros((100, 1)), np.arange(100) % 5 == 0
+X = np.zeros((100, 1))
+Y = np.arange(100) % 5 == 0
 GROUPS = np.arange(100) // 3
 SPLITTERS = [
     s.Holdout(),

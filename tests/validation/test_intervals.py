@@ -77,14 +77,18 @@ def test_a_learner_that_predicts_one_class_is_not_certain():
 
 
 def test_nested_cross_validation_follows_its_paper():
-    n, k = 40, 4
+    n = 40
+    k = 4
     x, y, _ = Population(n, 15).draw(np.random.default_rng(3))
     splitter = KFold(k, repeats=3)
 
     def losses(train, test):
         return (linear_model.Ridge().fit(x[train], y[train]).predict(x[test]) - y[test]) ** 2
 
-    a, b, inner, outer = [], [], [], []
+    a = []
+    b = []
+    inner = []
+    outer = []
     pairs = list(splitter.split(x))
     for i, (train, test) in enumerate(pairs):
         others = [pairs[j][1] for j in range(i // k * k, i // k * k + k) if j != i]

@@ -104,7 +104,8 @@ def test_folds_with_several_outputs():
     }
     for targets in (y, y[:, :1]):
         check(LinearRegression(), targets, metrics)
-    grid, metric = {"fit_intercept": [False, True]}, metrics["r2"]
+    grid = {"fit_intercept": [False, True]}
+    metric = metrics["r2"]
     choice = ec.select(LinearRegression(), grid, X, y, metric=metric, splits=3, test=(X, y))
     assert choice.estimate.value == pytest.approx(LinearRegression().fit(X, y).score(X, y))
 
@@ -182,7 +183,8 @@ def test_ignored_tokens_do_not_count():
     }
     found = ec.cross_validate(Scores(model.predict), X, tokens, metric=metrics, splits=FOLDS).scores
     for name, predicted in (("labels", model.predict(X)), ("logits", model_scores.argmax(axis=2))):
-        right, counted = tokens == predicted, tokens != -100
+        right = tokens == predicted
+        counted = tokens != -100
         expected = [right[test][counted[test]].mean() for _, test in FOLDS.split(X)]
         np.testing.assert_allclose(found[name], expected)
 

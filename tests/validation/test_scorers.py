@@ -329,7 +329,8 @@ def test_one_against_the_rest_columns_are_ranked_as_they_are():
 
 def test_a_class_that_a_fold_lacks_keeps_its_column():
     y = np.r_[0, Y[1:] + 1]
-    train, test = np.arange(30, 90), np.arange(30)
+    train = np.arange(30, 90)
+    test = np.arange(30)
     expected = np.c_[np.zeros(30), MODEL.fit(X[train], y[train]).predict_proba(X[test])]
     result = ec.cross_validate(Reordered(), X, y, metric="brier", splits=[(train, test)])
     np.testing.assert_allclose(result.predictions[:30], expected, atol=1e-6)

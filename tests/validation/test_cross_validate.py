@@ -1,6 +1,5 @@
 import io
 import sys
-from dataclasses import dataclass
 
 import equinox as eqx
 import jax
@@ -11,8 +10,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from evalcore_jax import EquinoxLearner
-from scipy import sparse, stats
-from sklearn import datasets, linear_model, model_selection
+from scipy import sparse
+from sklearn import linear_model, model_selection
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -21,22 +20,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 import evalcore as ec
 from evalcore.learners import Logistic, Majority, Ridge, Rote, Tree
-from evalcore.splits import Bootstrap, FiveByTwo, Holdout, KFold, LeaveOneOut, TrainValidationTest
+from evalcore.splits import Bootstrap, KFold, LeaveOneOut
 from evalcore.validation.fitting import progress
+from tests.validation.problems import FOLDS, WINE_X, WINE_Y, X, Y, exact_logistic
 
-X, Y = datasets.make_classification(150, 6, n_informative=3, flip_y=0.1, random_state=0)
-WINE_X, WINE_Y = datasets.load_wine(return_X_y=True)
-FOLDS = KFold(5, stratify=True)
 SCORERS = {
     "accuracy": "accuracy",
     "macro_f1": "f1_macro",
     "log_loss": "neg_log_loss",
     "roc_auc": "roc_auc_ovr",
 }
-
-
-def exact_logistic(l2=1.0):
-    return linear_model.LogisticRegression(C=1 / l2, solver="newton-cholesky", tol=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -158,8 +151,10 @@ LEARNERS = {
 def test_no_test_row_reaches_a_fit(name, backend):
     splits = KFold(4, rng=1)  # of unequal sizes, so that there is padding
     held_out = splits.plan(150).test(0)
-    spoiled_x, spoiled_y = X.copy(), Y.copy()
-    spoiled_x[held_out[1:]], spoiled_y[held_out] = 300 + 50 * X[held_out[1:]], 1 - Y[held_out]
+    spoiled_x = X.copy()
+    spoiled_y = Y.copy()
+    spoiled_x[held_out[1:]] = 300 + 50 * X[held_out[1:]]
+    spoiled_y[held_out] = 1 - Y[held_out]
     learner, metric = (LEARNERS[name], "brier") if name in LEARNERS else (Ridge(), "mse")
     one, other = (
         ec.cross_validate(learner, x, y, metric=metric, splits=splits, backend=backend)
@@ -218,106 +213,9 @@ def test_long_runs_show_progress_on_a_terminal(monkeypatch):
     assert "split 4 of 4" in terminal.getvalue()
 
 
-def test_select_matches_grid_search(backend):
-    penalties = [0.01, 10.0, 1000.0]
-    expected = model_selection.GridSearchCV(
-        exact_logistic(), {"C": 1 / np.array(penalties)}, scoring="neg_log_loss", cv=FOLDS
-    ).fit(X, Y)
-    result = ec.select(
-        Logistic(), {"l2": penalties}, X, Y, metric="log_loss", splits=FOLDS, backend=backend
-    )
-    np.testing.assert_allclose(
-        result.mean_scores, -expected.cv_results_["mean_test_score"], atol=1e-4
-    )
-    assert result.best_params == {"l2": penalties[expected.best_index_]}
-    np.testing.assert_allclose(result.model.coefficients, expected.best_estimator_.coef_, atol=1e-6)
-    nested = ec.cross_validate(result, X, Y, metric="log_loss", splits=KFold(3)).scores
-    np.testing.assert_allclose(
-        nested,
-        -model_selection.cross_val_score(expected, X, Y, cv=KFold(3), scoring="neg_log_loss"),
-        atol=1e-4,
-    )
-
-
-def test_the_one_standard_error_rule_takes_the_simplest_that_will_do():
-    grid = {"l2": np.logspace(-2, 3, 11)}
-    result = ec.select(Logistic(), grid, X, Y, metric="log_loss", splits=FOLDS, rule="one_se")
-    best = result.mean_scores.argmin()
-    within = result.mean_scores <= result.mean_scores[best] + stats.sem(result.scores[best])
-    assert grid["l2"][best] < result.best_params["l2"] == grid["l2"][within].max()
-
-
-def test_the_estimate_of_a_winner_on_noise_is_chance(rng):
-    results = [
-        ec.select(
-            KNeighborsClassifier(),
-            {"n_neighbors": range(1, 30, 2)},
-            rng.normal(size=(80, 3)),
-            rng.integers(2, size=80),
-            metric="accuracy",
-            splits=KFold(2),
-        )
-        for _ in range(25)
-    ]
-    assert np.mean([result.mean_scores.max() for result in results]) > 0.54
-    assert np.mean([result.estimate.value for result in results]) == pytest.approx(0.5, abs=0.03)
-
-
-@dataclass(frozen=True)
-class Spy:
-    """Records which rows each fit and each prediction sees. A row's only feature is its number."""
-
-    log: list
-    setting: int = 0
-
-    def fit(self, key, x, y, weights):
-        self.log.append(("fit", set(x[:, 0])))
-        return self
-
-    def predict(self, x):
-        self.log.append(("predict", set(x[:, 0])))
-        return x[:, 0] % 2
-
-
-ROWS = np.arange(150)[:, None]
-
-
-def test_the_test_rows_are_touched_once_after_the_choice():
-    spy, splitter = Spy([]), TrainValidationTest()
-    result = ec.select(spy, {"setting": [0, 1]}, ROWS, Y, metric="accuracy", splits=splitter)
-    train, validation, test = map(set, splitter.parts(150))
-    assert spy.log == [("fit", train), ("predict", validation)] * 2 + [
-        ("fit", train | validation),
-        ("predict", test),
-    ]
-    assert (
-        result.estimate.low
-        == ec.estimate("accuracy", Y[sorted(test)], np.array(sorted(test)) % 2).low
-    )
-
-
-def test_groups_reach_the_inner_splits():
-    spy, groups = Spy([]), np.arange(150) % 25
-    ec.cross_validate(
-        ec.Search(spy, {"setting": [0, 1]}, "accuracy", 3),
-        ROWS,
-        Y,
-        metric="accuracy",
-        splits=3,
-        groups=groups,
-    )
-    assert len(spy.log) == 3 * (3 * 2 + 1) * 2
-    assert all(len(rows) == 6 * len({row % 25 for row in rows}) for _, rows in spy.log)
-    # Each group has one label, which a neighbour from the same group would give away.
-    search = model_selection.GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=3)
-    model = ec.select(
-        search, {}, groups[:, None], groups % 2, metric="accuracy", splits=2, groups=groups
-    ).model
-    assert model.best_score_ < 0.5
-
-
 def test_point632_on_a_rote_learner_matches_efron_and_tibshirani(rng):
-    x, y = rng.normal(size=(200, 1)), np.arange(200) % 2
+    x = rng.normal(size=(200, 1))
+    y = np.arange(200) % 2
     result = ec.cross_validate(
         KNeighborsClassifier(1), x, y, metric="error_rate", splits=Bootstrap(30)
     )
@@ -325,92 +223,3 @@ def test_point632_on_a_rote_learner_matches_efron_and_tibshirani(rng):
     assert result.point632 == pytest.approx(0.632 * out_of_bag)
     capped = min(out_of_bag, 0.5)
     assert result.point632_plus == pytest.approx(0.632 / (1 - 0.368 * capped / 0.5) * capped)
-
-
-A, B = exact_logistic(), DecisionTreeClassifier(max_depth=1)
-
-
-def compared(**options):
-    return ec.compare_learners(A, B, X, Y, metric="accuracy", level=0.99999, **options)
-
-
-def test_learners_share_splits_and_get_the_corrected_t_test():
-    result = compared()
-    splits = KFold(2, repeats=10, stratify=True)
-    a, b = (model_selection.cross_val_score(model, X, Y, cv=splits) for model in (A, B))
-    np.testing.assert_allclose(result.differences, a - b, atol=1e-12)
-    t = (a - b).mean() / ((a - b).std(ddof=1) * (1 / 20 + 1) ** 0.5)
-    assert compared(test="corrected_t").p_value == pytest.approx(2 * stats.t.sf(abs(t), 19))
-    assert result.p_value >= 2 * stats.t.sf(abs(t), 19) - 1e-12
-    assert (result.wins_a, result.wins_b, result.ties, result.test) == (
-        np.sum(a > b),
-        np.sum(a < b),
-        np.sum(a == b),
-        "corrected_t",
-    )
-    assert result.a.value == pytest.approx(a.mean())
-    assert (
-        compared(splits=KFold(10, repeats=3)).p_value
-        > compared(splits=KFold(10, repeats=3), test="corrected_t").p_value
-    )
-
-
-def test_five_by_two_tests_follow_their_papers():
-    t, f = (compared(test=f"5x2cv_{name}", splits=FiveByTwo()) for name in "tf")
-    gaps = t.differences.reshape(5, 2)
-    variances = ((gaps - gaps.mean(axis=1, keepdims=True)) ** 2).sum(axis=1)
-    assert t.p_value == pytest.approx(2 * stats.t.sf(abs(gaps[0, 0]) / variances.mean() ** 0.5, 5))
-    assert f.p_value == pytest.approx(stats.f.sf((gaps**2).sum() / (2 * variances.sum()), 10, 5))
-    assert (t.test, f.test) == ("5x2cv_t", "5x2cv_f")
-
-
-def test_other_learner_tests_by_name():
-    train, test = next(Holdout().split(X))
-    right = [model.fit(X[train], Y[train]).predict(X[test]) == Y[test] for model in (A, B)]
-    expected = stats.binomtest(np.sum(right[0] > right[1]), np.sum(right[0] != right[1])).pvalue
-    assert compared(test="mcnemar", splits=Holdout()).p_value == pytest.approx(expected)
-    apart, overlapping = compared(test="sign"), compared(test="wilcoxon", splits=10)
-    assert apart.p_value == pytest.approx(
-        stats.binomtest(apart.wins_a, apart.wins_a + apart.wins_b).pvalue
-    )
-    assert (apart.notes, "folds overlap" in overlapping.notes[0]) == ((), True)
-
-
-def test_bias_and_variance_of_a_sample_mean(backend):
-    y, new = X[:, 0], np.array([1.0, 3.0])
-    result = ec.bias_variance(
-        Ridge(), 0 * X, y, 0 * X[:2], new, loss="squared", resamples=2000, backend=backend
-    )
-    assert result.variance == pytest.approx(y.var() / 150, rel=0.1)
-    assert result.bias == pytest.approx(np.mean((new - y.mean()) ** 2), rel=0.01)
-
-
-def test_zero_one_parts_follow_domingos():
-    result = ec.bias_variance(
-        KNeighborsClassifier(1), X[:100], Y[:100], X[100:], Y[100:], loss="zero_one", resamples=21
-    )
-    votes = np.array(
-        [
-            KNeighborsClassifier(1).fit(X[rows], Y[rows]).predict(X[100:])
-            for rows, _ in Bootstrap(21).split(X[:100])
-        ]
-    )
-    usual = votes.mean(axis=0) > 0.5
-    net = np.mean(np.where(usual == Y[100:], 1, -1) * (votes != usual))
-    assert (result.bias, result.variance, result.loss) == pytest.approx(
-        (np.mean(usual != Y[100:]), net, np.mean(votes != Y[100:]))
-    )
-
-
-def test_curves_show_overfitting():
-    curve = ec.validation_curve(
-        KNeighborsClassifier(), "n_neighbors", [1, 15], X, Y, metric="accuracy", splits=FOLDS
-    )
-    expected = model_selection.validation_curve(
-        KNeighborsClassifier(), X, Y, param_name="n_neighbors", param_range=[1, 15], cv=FOLDS
-    )
-    np.testing.assert_allclose([curve.train_scores, curve.scores], expected)
-    curve = ec.learning_curve(Logistic(), X, Y, metric="log_loss", shares=(0.1, 1), splits=FOLDS)
-    gaps = (curve.scores - curve.train_scores).mean(axis=1)
-    assert (curve.values, gaps[0] > gaps[1] > 0) == ((12, 120), True)
-    assert "training" in str(curve)
