@@ -26,7 +26,8 @@ def fitted(learner, x, y, weights=None):
 
 @pytest.mark.parametrize("data", [CANCER, WINE], ids=["binary", "multinomial"])
 def test_logistic_matches_scikit_learn_on_unscaled_features(run, rng, data):
-    (x, y), weights = data, rng.random(len(data[1])) + 0.5
+    (x, y) = data
+    weights = rng.random(len(data[1])) + 0.5
     expected = reference(x, y, 3.0, weights).decision_function(x)
     found, converged = run(fitted, el.Logistic(l2=3.0, classes=len(set(y))), x, y, weights)
     if expected.ndim == 2:  # a shift of all outputs means nothing
@@ -79,7 +80,9 @@ def test_a_fit_maps_over_penalties():
 
 
 def test_baselines():
-    x, y, new = [[0], [1], [1], [1], [2]], list("baacb"), [[2], [1], [9]]
+    x = [[0], [1], [1], [1], [2]]
+    y = list("baacb")
+    new = [[2], [1], [9]]
     assert el.Rote().fit(0, x, y).predict(new).tolist() == ["b", "a", "a"]
     assert el.Majority().fit(0, x, y, np.array([1, 1, 1, 5, 1])).predict(new).tolist() == ["c"] * 3
     for by_share, expected in ((False, 1 / 3), (True, 1 / 5)):
@@ -108,16 +111,16 @@ def noisy_rule(rng):
 def test_reduced_error_pruning_finds_the_best_subtree_for_its_held_out_rows(rng):
     x, y = noisy_rule(rng)
     pruned = el.Tree(prune="reduced_error").fit(0, x, y)
-    held = Holdout(1 / 3, stratify=True).plan(900, y).test(0)
+    held_out = Holdout(1 / 3, stratify=True).plan(900, y).test(0)
     tree = pruned.grown.tree_
-    reaches = pruned.grown.decision_path(x[held]).toarray().T == 1
+    visits = pruned.grown.decision_path(x[held_out]).toarray().T == 1
 
     def fewest_errors(node):
-        own = np.sum(y[held][reaches[node]] != pruned.classes_[tree.value[node].argmax()])
+        own = np.sum(y[held_out][visits[node]] != pruned.classes_[tree.value[node].argmax()])
         children = tree.children_left[node], tree.children_right[node]
         return own if children[0] < 0 else min(own, sum(map(fewest_errors, children)))
 
-    assert np.sum(pruned.predict(x[held]) != y[held]) == fewest_errors(0)
+    assert np.sum(pruned.predict(x[held_out]) != y[held_out]) == fewest_errors(0)
     assert tree.weighted_n_node_samples[0] == 600
     assert pruned.size < tree.node_count / 5
 

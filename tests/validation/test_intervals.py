@@ -65,7 +65,7 @@ def test_leave_one_out_of_a_learner_that_memorizes_still_says_something():
     x, y, _ = Population(300, 2).draw(np.random.default_rng(0))
     learner = Learner("nearest neighbour", 2)
     estimate = ec.cross_validate(learner, x, y, metric="mse", splits=300).estimate
-    # Its error is about twice the noise. One row's worth of evidence would span a factor of 100.
+    # Its error is about twice the noise. A single row's interval would span a factor of 100.
     assert estimate.low < 2 < estimate.high < 4 * estimate.low
 
 
@@ -77,14 +77,18 @@ def test_a_learner_that_predicts_one_class_is_not_certain():
 
 
 def test_nested_cross_validation_follows_its_paper():
-    n, k = 40, 4
+    n = 40
+    k = 4
     x, y, _ = Population(n, 15).draw(np.random.default_rng(3))
     splitter = KFold(k, repeats=3)
 
     def losses(train, test):
         return (linear_model.Ridge().fit(x[train], y[train]).predict(x[test]) - y[test]) ** 2
 
-    a, b, inner, outer = [], [], [], []
+    a = []
+    b = []
+    inner = []
+    outer = []
     pairs = list(splitter.split(x))
     for i, (train, test) in enumerate(pairs):
         others = [pairs[j][1] for j in range(i // k * k, i // k * k + k) if j != i]
@@ -168,10 +172,12 @@ def test_a_classifier_that_is_as_accurate_as_a_constant_may_score_like_any_const
 def test_a_far_more_accurate_one_gets_no_such_allowance(metric, monkeypatch):
     data = Population(300, 3, 3.0, prevalence=0.3).draw(np.random.default_rng(0))
 
-    def ends():
+    def limits():
         found = ec.cross_validate(ec.learners.Logistic(), data.x, data.y, metric=metric).estimate
         return found.low, found.high
 
-    allowed = ends()
-    monkeypatch.setattr("evalcore.validation.overlap.toward_constants", lambda fit, *_: fit)
-    assert allowed == pytest.approx(ends(), abs=1e-3)
+    allowed = limits()
+    monkeypatch.setattr(
+        "evalcore.validation.uncertainty.interval.toward_constants", lambda fit, *_: fit
+    )
+    assert allowed == pytest.approx(limits(), abs=1e-3)
