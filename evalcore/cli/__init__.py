@@ -1,11 +1,15 @@
-"""The `evalcore` command: a thin shell over the library."""
+"""The `evalcore` command: a thin shell over the library.
+
+`commands` has the options and calls the library. `arguments` turns a reader's table into the
+library's arguments, and `output` prints what the library returns. This file sets the exit status.
+"""
 
 import io
 import os
 import sys
 from contextlib import suppress
 
-from evalcore.cli.messages import GateFailedError, described
+from evalcore.cli.errors import GateFailedError, describe_error
 from evalcore.extras import needs_extra
 
 PASSED = 0
@@ -15,19 +19,19 @@ ERROR = 2
 
 def _run() -> int:
     with needs_extra("cli"):
-        from evalcore.cli.commands import app
+        from evalcore.cli.commands.app import app
 
     try:
         app()
     except GateFailedError:
         return GATE_FAILED
-    except SystemExit as stopped:  # Typer and Rich exit with 1 on a closed pipe or an abort
+    except SystemExit as stopped:  # Typer and Rich exit with 1 on a closed pipe or an abort.
         return ERROR if stopped.code else PASSED
     return PASSED
 
 
 def _discard_unwritable_output() -> None:
-    """Python would try it again on its way out, and then exit with a status of its own."""
+    """Drop output that cannot be written. Python would retry it, and exit with its own status."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -36,14 +40,15 @@ def _discard_unwritable_output() -> None:
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. Exit with 0, with 1 for a failed gate, or else with 2."""
     try:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a name's letters
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a name's letters.
             sys.stdout.reconfigure(errors="backslashreplace")
         status = _run()
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt) as error:
         status = ERROR
         with suppress(OSError):
-            print(f"evalcore: {described(error)}", file=sys.stderr)
+            print(f"evalcore: {describe_error(error)}", file=sys.stderr)
     _discard_unwritable_output()
     sys.exit(status)

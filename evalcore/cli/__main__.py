@@ -1,3 +1,5 @@
+"""Runs the command as `python -m evalcore.cli`."""
+
 from evalcore.cli import main
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Runs the command in this process, in a folder of its own."""
 
 import json
+import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -47,3 +49,20 @@ class Shell:
         for phrase in phrases:
             assert phrase in output
         return output
+
+
+def run_with_module(package, source, line):
+    """Run the command in a new process, as if `package` had one more file with this source."""
+    Path("added").mkdir(exist_ok=True)
+    Path("added", "new_format.py").write_text(source)
+    code = (
+        f"import {package} as package; package.__path__.append('added'); "
+        "from evalcore.cli import main; main()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code, *shlex.split(line)],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"COLUMNS": "300"},  # so that help is not wrapped
+    )
+    return done.returncode, done.stdout + done.stderr

@@ -1,3 +1,5 @@
+"""The commands, from files to their output and exit status."""
+
 import io
 import json
 import subprocess
@@ -10,7 +12,8 @@ import pytest
 from sklearn.metrics import f1_score
 
 import evalcore as ec
-from evalcore.cli import files, main
+from evalcore.cli import main
+from evalcore.readers import files
 
 CLEAN = "truth,a,b\n1,1,0\n0,0,0\n1,1,1\n0,1,1\n"
 

@@ -7,10 +7,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-
-def save(**arrays):
-    for name, array in arrays.items():
-        np.save(name, array)
+from tests.readers.support import save_arrays
 
 
 def asks(shell, arguments, *options):
@@ -18,38 +15,12 @@ def asks(shell, arguments, *options):
     assert not re.search(r"\w=", shell.refuses(f"estimate {arguments}", *options))
 
 
-@pytest.mark.parametrize("dtype", ["int64", "uint64", ">i8", "U20", "S20"])
-def test_long_ids_in_arrays_stay_distinct(shell, dtype):
-    ids = [2**62, 2**62 + 1]
-    save(a=[1, 1, 0, 1], ids=np.repeat(ids, 2).astype(dtype))
-    slices = shell.result("estimate a.npy --by ids.npy")["slices"]
-    assert {name: x["a"]["value"] for name, x in slices.items()} == {
-        str(ids[0]): 1,
-        str(ids[1]): 0.5,
-    }
-
-
-def test_text_and_dates_in_arrays_stay_as_typed(shell):
-    days = ["2024-01-02", "2024-01-03"]
-    save(a=[1, 1, 0, 1], v=np.repeat(["3.1", "3.10"], 2), d=np.repeat(days, 2).astype("M8[D]"))
-    assert list(shell.result("estimate a.npy --by v.npy")["slices"]) == ["3.1", "3.10"]
-    assert list(shell.result("estimate a.npy --by d.npy")["slices"]) == days
-
-
-@pytest.mark.parametrize("dtype", ["uint8", "int8", "bool", "float16"])
-def test_narrow_numbers_do_not_wrap(shell, dtype):
-    truth, predicted = np.array([[0, 1, 0, 1], [120, 0, 0, 1]]).astype(dtype)
-    save(y=truth, a=predicted)
-    expected = metrics.mean_squared_error(truth.astype(float), predicted.astype(float))
-    assert shell.values("a.npy --truth y.npy --metric mse") == expected
-
-
 @pytest.mark.parametrize("classes", [[1, 2, 3, 4, 5], ["e", "b", "c", "d", "a"], [5, 4, 3, 2, 1]])
 @pytest.mark.parametrize("used", [4, 5])
 def test_columns_whose_labels_are_not_their_numbers(shell, rng, classes, used):
     column = np.arange(20) % used
     scores = softmax(rng.normal(size=(20, 5)) + np.eye(5)[column], axis=1)
-    save(y=np.take(classes, column), a=scores)
+    save_arrays(y=np.take(classes, column), a=scores)
     asks(shell, "a.npy --truth y.npy", "--classes")
     given = f"a.npy --truth y.npy --classes {','.join(map(str, classes))}"
     assert shell.values(given) == pytest.approx(np.mean(scores.argmax(axis=1) == column))
@@ -70,15 +41,8 @@ def test_columns_whose_labels_are_not_their_numbers(shell, rng, classes, used):
     ],
 )
 def test_arrays_that_predict_no_class(shell, array, message):
-    save(y=[0, 1, 1], a=array)
+    save_arrays(y=[0, 1, 1], a=array)
     shell.refuses("estimate a.npy --truth y.npy", message)
-
-
-def test_a_file_of_several_arrays(shell):
-    with open("a.npy", "wb") as file:
-        np.save(file, [1, 0])
-        np.save(file, [1, 1])
-    shell.refuses("estimate a.npy", "more than one array")
 
 
 @pytest.mark.parametrize(
@@ -111,7 +75,7 @@ def test_a_slice_is_read_like_the_whole(shell):
 def test_layouts(shell, rng):
     truth = rng.integers(2, size=(30, 3))
     scores = rng.random((30, 3)) * 0.7 + 0.3 * truth
-    save(y=truth, p=scores > 0.5, s=scores, hot=np.eye(3)[np.arange(30) % 3])
+    save_arrays(y=truth, p=scores > 0.5, s=scores, hot=np.eye(3)[np.arange(30) % 3])
     asks(shell, "p.npy --truth y.npy --metric macro_f1", "--layout")
     asks(shell, "s.npy --truth y.npy --metric r2", "--layout")
     asks(shell, "p.npy --truth y.npy --metric f1 --layout multilabel", "--average")
@@ -132,7 +96,7 @@ def test_layouts(shell, rng):
 def test_logits(shell, rng):
     truth = np.arange(30) % 3
     logits = rng.normal(size=(30, 3)) + rng.normal(0, 5, size=(30, 1))
-    save(y=truth, a=logits)
+    save_arrays(y=truth, a=logits)
     p = softmax(logits, axis=1)
     for name, expected in {
         "log_loss": metrics.log_loss(truth, p),
@@ -146,7 +110,7 @@ def test_logits(shell, rng):
 def test_padded_tokens_beside_their_logits(shell, rng):
     truth = np.where(np.arange(4) < 3, rng.integers(5, size=(10, 4)), -100)
     logits = rng.normal(size=(10, 4, 5))
-    save(y=truth, a=logits)
+    save_arrays(y=truth, a=logits)
     asks(shell, "a.npy --truth y.npy", "--ignore-index")
     expected = np.mean((logits.argmax(axis=2) == truth)[:, :3])
     assert shell.values("a.npy --truth y.npy --ignore-index -100") == pytest.approx(expected)

@@ -1,0 +1,130 @@
+"""The models' rows, paired and ready for the library."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import evalcore as ec
+from evalcore.base.types import HostArray
+from evalcore.cli.arguments.inputs import convert_once
+from evalcore.cli.arguments.pairing import PairingRules, common_column, pair_by_id, pair_by_order
+from evalcore.readers.columns import Column
+from evalcore.readers.parsing import as_ids, number_of
+from evalcore.readers.table import LogMetadata, LongTable, MetricInputs, Role
+
+MOST_SLICES = 1000
+COMMON_ROLES = ("question", "group", "by", "task")
+"""The columns, beside the truth, that describe an example and so are the same for every model."""
+
+
+@dataclass(frozen=True)
+class PairedData:
+    """A metric, and arrays whose row i is the same example in each."""
+
+    metric: ec.Metric
+    shared: tuple[HostArray, ...]
+    """The arrays that come before a model's own: the truth, if the metric takes one."""
+    models: Mapping[str, HostArray]
+    groups: HostArray | None
+    tasks: HostArray | None
+    """Each row's task, if every task is to weigh the same."""
+    slices: Mapping[str, HostArray]
+    """The positions of each slice's rows."""
+    notes: tuple[str, ...]
+    logs: LogMetadata | None
+
+    @property
+    def weights(self) -> HostArray | None:
+        """The rows' weights that make all tasks weigh the same, if they differ in size."""
+        if self.tasks is None:
+            return None
+        sizes = np.bincount(self.tasks)[self.tasks]
+        return None if np.all(sizes == sizes[0]) else 1 / sizes
+
+    @property
+    def exponential_name(self) -> str | None:
+        """The name of the score to report, if `metric` is its logarithm."""
+        return self.logs.exponential_name if self.logs else None
+
+
+def _with_all_classes(data: PairedData) -> ec.Metric:
+    """Declare the labels of all rows, since the few in a slice could look like a mistake."""
+    metric = data.metric
+    if metric.needs != "labels" or metric.option("classes") or data.shared[0].ndim > 1:
+        return metric
+    arrays = (*data.shared, *data.models.values())
+    labels = {label for array in arrays for label in np.unique(array).tolist()}
+    classes = sorted(labels - {metric.option("ignore_index")})
+    return metric.with_option("classes", tuple(classes)) if len(classes) > 1 else metric
+
+
+def split_slices(data: PairedData) -> Iterator[tuple[str, PairedData]]:
+    """Give the name and the data of each slice."""
+    if not data.slices:
+        return
+    metric = _with_all_classes(data)
+    for name, rows in data.slices.items():
+        part = replace(
+            data,
+            metric=metric,
+            shared=tuple(x[rows] for x in data.shared),
+            models={model: x[rows] for model, x in data.models.items()},
+            groups=None if data.groups is None else data.groups[rows],
+            tasks=None if data.tasks is None else data.tasks[rows],
+            slices={},
+        )
+        yield name, part
+
+
+def _find_slices(column: Column, ids: HostArray, rows: HostArray | slice) -> dict[str, HostArray]:
+    """Find each slice's examples, in the order of the names. `ids` code `column` at `rows`."""
+    distinct, first = np.unique(ids, return_index=True)
+    if len(distinct) > MOST_SLICES:
+        raise ValueError(
+            f"{column.place} makes {len(distinct):,} slices, over the limit of {MOST_SLICES:,}"
+        )
+    names = [column.word(row) for row in np.arange(len(column.cells))[rows][first]]
+    numeric = all(number_of(name) is not None for name in names)
+    codes = dict(zip(names, distinct, strict=True))
+    ordered = sorted(names, key=lambda name: (number_of(name) if numeric else 0, name))
+    return {name: np.flatnonzero(ids == codes[name]) for name in ordered}
+
+
+def pair_models(table: LongTable, inputs: MetricInputs, rules: PairingRules) -> PairedData:
+    """Pair the models' rows, and check that they describe the same examples."""
+    models = table.models
+    columns = models[0].columns
+
+    def ids_of(role: Role) -> list[HostArray]:
+        return convert_once(as_ids, [model.columns[role] for model in models])
+
+    if "id" in columns:
+        pairing = pair_by_id(models, ids_of("id"), inputs.outputs, rules)
+    else:
+        pairing = pair_by_order(models, inputs.outputs)
+    common: dict[Role, HostArray] = {
+        role: common_column(models, role, ids_of(role), pairing)
+        for role in columns
+        if role in COMMON_ROLES
+    }
+    if inputs.truths:
+        common["truth"] = common_column(models, "truth", inputs.truths, pairing)
+    if table.order_conflict:  # It is only a suspicion, so the definite errors come first.
+        raise ValueError(table.order_conflict)
+    outputs = {model.name: x for model, x in zip(models, pairing.outputs, strict=True)}
+    if len(outputs) < len(models):
+        raise ValueError("--models names the same model twice")
+
+    takes_truth = inputs.metric.arguments == ("truth", "prediction")
+    log_notes = table.logs.notes if table.logs else ()
+    return PairedData(
+        metric=inputs.metric,
+        shared=(common["truth"],) if takes_truth else (),
+        models=outputs,
+        groups=common.get("group"),
+        tasks=common.get("task"),
+        slices=_find_slices(columns["by"], common["by"], pairing.rows[0]) if "by" in common else {},
+        notes=(*log_notes, *pairing.notes),
+        logs=table.logs,
+    )

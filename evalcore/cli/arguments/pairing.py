@@ -1,0 +1,137 @@
+"""Line up the models' rows. Nothing is dropped or merged unless the user says how."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evalcore.base.types import HostArray
+from evalcore.numbering import factorize
+from evalcore.readers.messages import quoted
+from evalcore.readers.table import ModelRows, Role
+
+
+class PairingRules(NamedTuple):
+    """What the user said to do with an id that is repeated, or that some model lacks."""
+
+    repeats: Literal["mean", "last"] | None = None
+    missing: Literal["intersect"] | None = None
+
+
+class Pairing(NamedTuple):
+    """The examples that all models have, in the first model's order."""
+
+    rows: Sequence[HostArray | slice]
+    """For each model, its file's row for each example."""
+    outputs: Sequence[HostArray]
+    """For each model, its output for each example."""
+    notes: Sequence[str] = ()
+
+
+def _place(model: ModelRows, role: Role) -> str:
+    place = model.columns[role].place
+    return place if model.rows is None else f"{place}, model {quoted(model.name)}"
+
+
+def pair_by_order(models: Sequence[ModelRows], outputs: Sequence[HostArray]) -> Pairing:
+    """Pair the rows as they come."""
+    if len({len(x) for x in outputs}) > 1:
+        sizes = ", ".join(
+            f"{model.name} {len(x):,}" for model, x in zip(models, outputs, strict=True)
+        )
+        raise ValueError(
+            f"the files differ in their numbers of rows ({sizes}); pair them with --id COL"
+        )
+    return Pairing([slice(None) for _ in outputs], outputs)
+
+
+def _repeated_id(model: ModelRows, row: int, count: int) -> ValueError:
+    return ValueError(
+        f"{_place(model, 'id')}: id {quoted(model.columns['id'].word(row))} in data row {row + 1} "
+        f"is repeated ({count:,} ids are); pass --repeats mean or --repeats last"
+    )
+
+
+def _missing_id(models: Sequence[ModelRows], last_rows: HostArray) -> ValueError:
+    absent = last_rows < 0
+    lacking = int(np.argmax(absent.any(axis=1)))
+    example = int(np.argmax(absent[lacking]))
+    having = int(np.argmax(last_rows[:, example]))
+    row = last_rows[having, example]
+    if absent.any(axis=0).all():
+        remedy = "the models have no id in common"
+    else:
+        remedy = "pass --missing intersect to use the ids that all have"
+    return ValueError(
+        f"{_place(models[lacking], 'id')} lacks "
+        f"{np.count_nonzero(absent[lacking]):,} of {last_rows.shape[1]:,} ids, "
+        f"such as {quoted(models[having].columns['id'].word(row))} (data row {row + 1} of "
+        f"{_place(models[having], 'id')}); {remedy}"
+    )
+
+
+def pair_by_id(
+    models: Sequence[ModelRows],
+    ids: Sequence[HostArray],
+    outputs: Sequence[HostArray],
+    rules: PairingRules,
+) -> Pairing:
+    """Pair the rows that have the same id."""
+    own_rows = [
+        np.arange(len(x)) if model.rows is None else model.rows
+        for model, x in zip(models, ids, strict=True)
+    ]
+    # Number the examples over all models, and split those numbers by model again.
+    all_ids = np.concatenate([x[rows] for x, rows in zip(ids, own_rows, strict=True)])
+    codes, count = factorize(all_ids)
+    examples = np.split(np.asarray(codes), np.cumsum(list(map(len, own_rows)))[:-1])
+
+    last_rows = np.full((len(models), count), -1)  # -1 where a model lacks an example
+    by_example = []
+    notes = set()
+    for i, (model, rows, output) in enumerate(zip(models, own_rows, outputs, strict=True)):
+        occurrences = np.bincount(examples[i], minlength=count)
+        np.maximum.at(last_rows[i], examples[i], rows)
+        values = output[last_rows[i]]
+        if occurrences.max() > 1:
+            if rules.repeats is None:
+                first = rows[occurrences[examples[i]] > 1][0]
+                raise _repeated_id(model, first, int(np.count_nonzero(occurrences > 1)))
+            if rules.repeats == "mean":
+                if "truth" in model.columns or output.ndim > 1:
+                    raise ValueError("--repeats mean is for per-example scores; use --repeats last")
+                values = np.bincount(examples[i], output[rows], count) / np.maximum(occurrences, 1)
+            notes.add(f"Repeated ids count once, by their {rules.repeats} value.")
+        by_example.append(values)
+
+    common = (last_rows >= 0).all(axis=0)
+    if not common.all():
+        if rules.missing is None or not common.any():
+            raise _missing_id(models, last_rows)
+        left_out = np.count_nonzero(~common)
+        notes.add(f"{left_out:,} of {count:,} ids are left out, as some model lacks them.")
+    order = np.flatnonzero(common)[np.argsort(last_rows[0, common])]
+    return Pairing(list(last_rows[:, order]), [x[order] for x in by_example], sorted(notes))
+
+
+def common_column(
+    models: Sequence[ModelRows], role: Role, arrays: Sequence[HostArray], pairing: Pairing
+) -> HostArray:
+    """Give the paired values of a column, such as the truth, on which all models must agree."""
+    first = arrays[0][pairing.rows[0]]
+    for model, x, rows in zip(models[1:], arrays[1:], pairing.rows[1:], strict=True):
+        if x is arrays[0] and isinstance(rows, slice):  # The models of a wide file.
+            continue
+        differs = np.flatnonzero((x[rows] != first).reshape(len(first), -1).any(axis=1))
+        if not len(differs):
+            continue
+        row = np.arange(len(x))[rows][differs[0]]
+        if "id" in model.columns:
+            cause = "the runs saw different questions"
+        else:
+            cause = "the rows may be in another order; pair them with --id COL"
+        raise ValueError(
+            f"{_place(model, role)}: data row {row + 1} differs from {_place(models[0], role)} "
+            f"({len(differs):,} of {len(first):,} rows); {cause}"
+        )
+    return first

@@ -1,0 +1,42 @@
+"""The Typer application. A command's docstring is its help."""
+
+from collections.abc import Callable
+from inspect import signature
+
+import typer
+
+from evalcore.cli.commands.compare import compare
+from evalcore.cli.commands.estimate import estimate
+from evalcore.cli.commands.leaderboard import leaderboard
+from evalcore.cli.commands.options import SharedOptions
+from evalcore.cli.commands.plan import plan
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap `command(options, ...)`, so that Typer sees each field of `options` as a parameter."""
+    shared = signature(SharedOptions)
+    _, *own = signature(command).parameters.values()
+    parameters = [*shared.parameters.values(), *own]
+    make_options: Callable[..., SharedOptions] = SharedOptions
+
+    def wrapper(**given: object) -> None:
+        options = make_options(**{name: given.pop(name) for name in shared.parameters})
+        command(options, **given)
+
+    wrapper.__name__ = command.__name__
+    wrapper.__doc__ = command.__doc__
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(wrapper)["__signature__"] = shared.replace(parameters=parameters)
+    return wrapper
+
+
+app = typer.Typer(
+    help="Intervals and tests for models' predictions.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command()(_with_shared_options(estimate))
+app.command()(_with_shared_options(compare))
+app.command()(_with_shared_options(leaderboard))
+app.command()(plan)

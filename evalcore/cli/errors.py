@@ -1,0 +1,46 @@
+"""Word errors briefly, and in terms of the command's options."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evalcore.readers.messages import shortened
+from evalcore.report.cells import printable
+
+LONGEST_MESSAGE = 900
+
+# Quoted text is matched first, so that a user's label is never taken for a keyword.
+KEYWORD = re.compile(r"""(?<!\w)'[^']*'|\b([a-z_]+)=(?:(True|False)|["'](\w+)["']|(-?\w+))?""")
+NOT_OFFERED = re.compile(r";[^;']*\b(mask|weights|strata|runs|columns)=[^;']*")
+"""Advice to use a keyword that has no option."""
+OPTION_OF = {"groups": "group", "rng": "seed"}
+
+
+class GateFailedError(Exception):
+    """The only way to exit with status 1."""
+
+
+def describe_error(error: BaseException) -> str:
+    """Describe an error in one line. One that is not a refusal of bad input also shows its type."""
+    is_refusal = isinstance(error, ValueError | TypeError | OSError | ModuleNotFoundError)
+    text = str(error) if is_refusal else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return printable(shortened(text, LONGEST_MESSAGE))
+
+
+def _as_option(match: re.Match[str]) -> str:
+    keyword, flag, text, number = match.groups()
+    if keyword is None:
+        return match[0]
+    option = OPTION_OF.get(keyword, keyword).replace("_", "-")
+    if flag == "False":
+        return f"--no-{option}"
+    return f"--{option} {text or number or ''}".rstrip()
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """Reword the library's refusals within the block, from `name=value` to `--name value`."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise ValueError(KEYWORD.sub(_as_option, NOT_OFFERED.sub("", str(error)))) from error

@@ -1,0 +1,1 @@
+"""The results that the commands print, and the figure that they save."""

@@ -1,0 +1,109 @@
+"""The files that the user named, and what the user said about how they are written."""
+
+import codecs
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO, Literal, NamedTuple, TextIO
+
+MOST_BYTES = 4 * 2**30
+CHUNK_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How files are written. Where a field is None, a file that is ambiguous is refused."""
+
+    encoding: str = "utf-8"
+    header: int | None = None
+    """The line of the column names, counted from 1, or 0 if there is none."""
+    footer: int | None = None
+    """How many rows at the end are not examples."""
+    row_names: bool = False
+    """Whether rows start with a name that the header lacks, as R writes them."""
+    quotes: bool | None = None
+    """Whether quotes enclose cells."""
+    decimal: Literal["point", "comma"] | None = None
+
+    @property
+    def is_utf8(self) -> bool:
+        try:
+            return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
+        except LookupError:
+            raise ValueError(f"--encoding {self.encoding!r} is unknown") from None
+
+
+class File(NamedTuple):
+    """A file or folder to read."""
+
+    path: Path
+    label: str
+    """Its name in messages."""
+    dialect: Dialect
+    scratch: Path
+    """A folder for copies, which lasts until the files have been read."""
+
+    def with_path(self, path: Path) -> "File":
+        """Refer to another file that is written the same way."""
+        return self._replace(path=path, label=str(path))
+
+    def check_size(self) -> None:
+        """Refuse what is not a file, or is over the size limit."""
+        if not self.path.is_file():
+            raise ValueError(f"{self.label} is not a file")
+        if self.path.stat().st_size > MOST_BYTES:
+            limit = f"{MOST_BYTES // 2**30} GiB"
+            raise ValueError(f"{self.label} is over the limit of {limit}; see ec.stream")
+
+    def starts_with(self, signature: bytes) -> bool:
+        """Whether it is a file that starts with these bytes."""
+        if not self.path.is_file():
+            return False
+        with self.path.open("rb") as stream:
+            return stream.read(len(signature)) == signature
+
+    def has_suffix(self, suffix: str) -> bool:
+        """Whether it is a file with this suffix, in any letter case."""
+        return self.path.is_file() and self.path.suffix.lower() == suffix
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """Open it as text, with every kind of line ending read as a newline."""
+        encoding = self.dialect.encoding
+        try:
+            with self.path.open(encoding="utf-8-sig" if self.dialect.is_utf8 else encoding) as text:
+                yield text
+        except UnicodeError as error:
+            raise ValueError(
+                f"{self.label} is not {encoding.upper()} text; name its encoding with --encoding, "
+                "such as cp1252 or utf-16. Unpack an archive, and save a workbook as CSV"
+            ) from error
+
+
+def _save(stream: BinaryIO, path: Path) -> Path:
+    """Copy a stream, and stop just past the size limit, so that `check_size` refuses the copy."""
+    with path.open("wb") as copy:
+        while copy.tell() <= MOST_BYTES and (chunk := stream.read(CHUNK_BYTES)):
+            copy.write(chunk)
+    return path
+
+
+@contextmanager
+def opened(names: Sequence[str], dialect: Dialect) -> Iterator[list[File]]:
+    """Give each file a scratch folder. Standard input, "-", is saved so it can be read twice."""
+    if names.count("-") > 1:
+        raise ValueError("standard input is given twice")
+    with TemporaryDirectory() as folder:
+        files = []
+        for number, name in enumerate(names):
+            scratch = Path(folder, str(number))
+            scratch.mkdir()
+            file = File(Path(name), name, dialect, scratch)
+            if name == "-":
+                saved = _save(sys.stdin.buffer, scratch / "input")
+                file = file._replace(path=saved, label="standard input")
+            files.append(file)
+        yield files

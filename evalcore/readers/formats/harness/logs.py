@@ -1,0 +1,130 @@
+"""Find the logs that make up each model's run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from evalcore.readers.files import File
+from evalcore.readers.formats.harness.results_file import ResultsFile
+from evalcore.readers.messages import listed, quoted
+
+FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl", re.IGNORECASE)
+LONGEST_FIRST_LINE = 2**22
+
+
+class TaskLog(NamedTuple):
+    """The file of one task's samples from one run. A renamed file has no task or date."""
+
+    file: File
+    task: str
+    date: str
+    results: ResultsFile
+
+
+class ModelRun(NamedTuple):
+    """One model's logs."""
+
+    name: str
+    label: str
+    """Its folder or file, for messages."""
+    logs: list[TaskLog]
+    older: int
+    """How many older runs of the same tasks are left out."""
+
+
+def is_log(file: File) -> bool:
+    """Whether it is a folder, or a file with the name or the fields of the harness's logs."""
+    if file.path.is_dir() or FILE_NAME.fullmatch(file.path.name):
+        return True
+    with file.text() as text:
+        line = text.readline(LONGEST_FIRST_LINE)
+    return line.startswith("{") and '"doc_id"' in line and '"filtered_resps"' in line
+
+
+def _task_and_date(path: Path) -> tuple[str, str]:
+    match = FILE_NAME.fullmatch(path.name)
+    return (match[1], match[2]) if match else ("", "")
+
+
+def _task_log(file: File, read: Callable[[File], ResultsFile]) -> TaskLog:
+    """Join a log to its run's results file, or else to the settings of another run of its task."""
+    task, date = _task_and_date(file.path)
+    if not task:
+        return TaskLog(file, task, date, ResultsFile())
+    folder = file.path.parent
+    # The start of a results file's name follows the harness's --output_path, so the date finds it.
+    if own := sorted(folder.glob(f"*_{date}.json")):
+        return TaskLog(file, task, date, read(file.with_path(own[0])))
+    for path in sorted(folder.glob("results*.json"), reverse=True):
+        results = read(file.with_path(path))
+        if results.has(task):
+            of_another_run = re.search(r"\d{4}-\d\d-\d\dT", path.name)
+            return TaskLog(file, task, date, results.settings_only() if of_another_run else results)
+    return TaskLog(file, task, date, ResultsFile())
+
+
+def _by_model(files: Sequence[File]) -> dict[Path, list[File]]:
+    """Group the logs by folder. If all are one folder's runs of one task, each is a model."""
+    places = {(file.path.resolve().parent, _task_and_date(file.path)[0]) for file in files}
+    each_is_a_model = len(files) > 1 and len(places) == 1
+    models = defaultdict(list)
+    for file in files:
+        if not file.path.is_dir():
+            models[file.path if each_is_a_model else file.path.resolve().parent].append(file)
+            continue
+        paths = sorted(file.path.rglob("samples_*.jsonl"))
+        if not paths:
+            raise ValueError(
+                f"{file.label} has no samples_*.jsonl; run the harness with --log_samples"
+            )
+        for path in paths:
+            models[path.resolve().parent].append(file.with_path(path))
+    return models
+
+
+def _select_tasks(logs: list[TaskLog], names: Sequence[str], label: str) -> list[TaskLog]:
+    """Keep the logs of the named tasks and groups."""
+    groups = {name: tasks for log in logs for name, tasks in log.results.groups().items()}
+    offered = [*groups, *dict.fromkeys(log.task for log in logs)]
+    for name in names:
+        if name not in offered:
+            raise ValueError(f"{label} has no task {quoted(name)}; it has {listed(offered)}")
+    selected = set().union(*(groups.get(name, {name}) for name in names))
+    return [log for log in logs if log.task in selected]
+
+
+def _newest_run(name: str, label: str, logs: list[TaskLog], tasks: Sequence[str]) -> ModelRun:
+    """Keep the newest log of each task. Runs are mixed only if the user names the tasks."""
+    if tasks:
+        logs = _select_tasks(logs, tasks, label)
+    newest = {log.task: log.date for log in sorted(logs, key=lambda log: log.date)}
+    used = [log for log in logs if log.date == newest[log.task]]
+    older = {log.date for log in logs if log.date != newest[log.task]}
+    not_repeated = [log.task for log in used if log.date in older]
+    if not_repeated and not tasks:
+        repeated = [log.task for log in used if log.date not in older]
+        raise ValueError(
+            f"{label} has a newer run of {listed(repeated)} but not of {listed(not_repeated)}. "
+            "Name the first with --tasks for that run alone, or all of them to mix the runs"
+        )
+    return ModelRun(name, label, used, len(older))
+
+
+def find_runs(files: Sequence[File], models: Sequence[str], tasks: Sequence[str]) -> list[ModelRun]:
+    """Find the newest run of each task, for each of the `models` or for all."""
+    by_path = _by_model(files)
+    names = [path.name for path in by_path]
+    if len(set(names)) < len(names):
+        names = list(map(str, by_path))
+    paths = dict(zip(names, by_path, strict=True))
+    read = cache(ResultsFile.read)
+    runs = []
+    for name in models or names:
+        if name not in paths:
+            raise ValueError(f"there is no model {quoted(name)}; there are {listed(names)}")
+        logs = [_task_log(file, read) for file in by_path[paths[name]]]
+        runs.append(_newest_run(name, str(paths[name]), logs, tasks))
+    return runs

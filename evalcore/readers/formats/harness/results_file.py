@@ -1,0 +1,142 @@
+"""The `results_*.json` that the harness writes beside a run's samples."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import isclose
+
+from evalcore.readers.files import File
+from evalcore.readers.table import TaskWeights
+
+
+def agrees(ours: float, theirs: float) -> bool:
+    """Compare to the precision of float32, in which some tasks add up their scores."""
+    return isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-9)
+
+
+def _at(node: object, *keys: str) -> object:
+    """Follow keys through nested JSON objects. A key that is absent gives None."""
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
+def _members(node: object) -> list[object]:
+    """List the items of a JSON array, or the keys of an object."""
+    return list(node) if isinstance(node, list | dict) else []
+
+
+@dataclass(frozen=True)
+class ResultsFile:
+    """A run's settings and values. With no `fields`, it stands for a file that is absent."""
+
+    label: str = ""
+    fields: Mapping[str, object] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, file: File) -> "ResultsFile":
+        file.check_size()
+        with file.text() as text:
+            content = text.read()
+        try:
+            fields = json.loads(content)
+        except ValueError as error:
+            raise ValueError(f"{file.label} is not JSON: {error}") from error
+        if not isinstance(fields, dict):
+            raise ValueError(f"{file.label} is not a results file of the harness")
+        return cls(file.label, fields)
+
+    def _names(self, *keys: str) -> list[str]:
+        return list(map(str, _members(_at(self.fields, *keys))))
+
+    def settings_only(self) -> "ResultsFile":
+        """Keep only what is also true of another run of the same tasks."""
+        settings = {key: self.fields.get(key) for key in ("configs", "higher_is_better")}
+        return ResultsFile(self.label, settings)
+
+    def has(self, task: str) -> bool:
+        """Whether the file says anything about a task."""
+        parts = ("results", "configs", "higher_is_better")
+        return any(_at(self.fields, part, task) for part in parts)
+
+    def value(self, task: str, key: str, filter: str) -> float | None:
+        """Give the harness's value of one metric under one filter, for a task or a group."""
+        value = _at(self.fields, "results", task, f"{key},{filter}")
+        return float(value) if isinstance(value, int | float) else None
+
+    def size(self, task: str) -> int | None:
+        """Give the number of documents that the run scored."""
+        effective = _at(self.fields, "n-samples", task, "effective")
+        size = effective or _at(self.fields, "results", task, "sample_len")
+        return size if isinstance(size, int) else None
+
+    def description(self, task: str) -> list[str]:
+        """Describe the settings that tell runs apart, such as "2-shot"."""
+        details = []
+        if (shots := _at(self.fields, "n-shot", task)) is not None:
+            details.append(f"{shots}-shot")
+        if limit := _at(self.fields, "config", "limit"):
+            details.append(f"limit {limit}")
+        return details
+
+    def filters(self, task: str) -> list[str]:
+        """List a task's filters in the order in which they ran."""
+        entries = _members(_at(self.fields, "configs", task, "filter_list"))
+        configured = [str(_at(entry, "name")) for entry in entries]
+        reported = [name.split(",", 1)[1] for name in self._names("results", task) if "," in name]
+        return configured or list(dict.fromkeys(reported))
+
+    def _metric_entry(self, task: str, key: str) -> object:
+        for entry in _members(_at(self.fields, "configs", task, "metric_list")):
+            name = str(_at(entry, "metric"))
+            if name == key or name.startswith(f"def {key}("):  # A function is saved as its source.
+                return entry
+        return None
+
+    def aggregation(self, task: str, key: str) -> str | None:
+        """Give a name or a function's source, "" for the metric's default, or None if unlisted."""
+        entry = self._metric_entry(task, key)
+        return None if entry is None else str(_at(entry, "aggregation") or "")
+
+    def higher_is_better(self, task: str, key: str) -> bool | None:
+        direction = _at(self.fields, "higher_is_better", task, key)
+        if direction is None:
+            direction = _at(self._metric_entry(task, key), "higher_is_better")
+        return direction if isinstance(direction, bool) else None
+
+    def groups(self) -> dict[str, set[str]]:
+        """Give the tasks of each group, including those of the groups within it."""
+        members = {x: self._names("group_subtasks", x) for x in self._names("group_subtasks")}
+
+        def tasks_of(name: str) -> set[str]:
+            if not members.get(name):
+                return {name}
+            return set().union(*map(tasks_of, members[name]))
+
+        return {name: tasks_of(name) for name in members if members[name]}
+
+    def reported(self, group: str) -> list[str]:
+        """List what the file has a value of for a group, each as "metric,filter"."""
+        return [x for x in self._names("results", group) if "," in x and "_stderr," not in x]
+
+    def task_weights(self, group: str, reported: str) -> set[TaskWeights]:
+        """Find the weightings of tasks that give the group's value of one of `reported`.
+
+        The file does not record `weight_by_size`, but its numbers show it.
+        """
+        key, filter = reported.split(",", 1)
+        values_and_sizes = [
+            (value, self.size(task) or 0)
+            for task in self.groups()[group]
+            if (value := self.value(task, key, filter)) is not None
+        ]
+        theirs = self.value(group, key, filter)
+        if theirs is None or not values_and_sizes:
+            return {"size", "equal"}
+        plain_mean = sum(value for value, _ in values_and_sizes) / len(values_and_sizes)
+        total = sum(size for _, size in values_and_sizes)
+        if not total:  # With no sizes on record, only equal weights can be checked.
+            return {"equal"} if agrees(plain_mean, theirs) else {"size"}
+        weighted_mean = sum(value * size for value, size in values_and_sizes) / total
+        means: dict[TaskWeights, float] = {"equal": plain_mean, "size": weighted_mean}
+        return {name for name, mean in means.items() if agrees(mean, theirs)}

@@ -1,0 +1,117 @@
+"""What a reader is asked for, and the table that it gives, whatever the format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalcore.base.types import HostArray
+from evalcore.metrics import Metric
+from evalcore.readers.columns import Column, tidy
+from evalcore.readers.files import File
+from evalcore.readers.messages import listed, quoted
+
+Role: TypeAlias = Literal[
+    "truth", "prediction", "score", "id", "group", "by", "model", "question", "task"
+]
+"""What a column is used for. A "question" is a hash of the example, which models must agree on.
+A "task" column is given only if every task is to weigh the same."""
+
+TaskWeights: TypeAlias = Literal["size", "equal"]
+
+
+class LogRequest(NamedTuple):
+    """What the user said about logs of evaluation runs."""
+
+    tasks: Sequence[str] = ()
+    filter: str | None = None
+    task_weights: TaskWeights | None = None
+    metric: str | None = None
+    """The name of a metric to use in place of the logs' own."""
+    ignored: str | None = None
+    """A logged value that marks a sample that does not count."""
+    has_label_options: bool = False
+    """Whether the user gave options about labels or averages, which only `metric` can use."""
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """Which models and columns the user named."""
+
+    models: Sequence[str] = ()
+    """Empty for all."""
+    roles: Mapping[Role, str] = field(default_factory=dict)
+    numeric: frozenset[Role] = frozenset()
+    """The roles that the metric reads as numbers. The other columns stay as typed."""
+    row_order: bool = False
+    """Whether files pair by row order, whatever their other columns say."""
+    logs: LogRequest = field(default_factory=LogRequest)
+
+    @property
+    def model_role(self) -> Role:
+        """The role of a column or an array that stands for a whole model."""
+        return "prediction" if "truth" in self.roles else "score"
+
+
+class ModelRows(NamedTuple):
+    """One model's part of the table. Models from one file have the same `Column` objects."""
+
+    name: str
+    columns: Mapping[Role, Column]
+    rows: HostArray | None = None
+    """The positions of its rows, if the columns hold other models' rows too."""
+
+
+class MetricInputs(NamedTuple):
+    """A metric and its arrays, for each model and before the models' rows are paired."""
+
+    metric: Metric
+    truths: Sequence[HostArray]
+    """Empty if the metric takes no truth."""
+    outputs: Sequence[HostArray]
+    """The predictions or scores."""
+
+
+class LogMetadata(NamedTuple):
+    """What logs say about their scores, beside the values."""
+
+    producer: str
+    """What messages call the program that wrote the logs."""
+    dates: Mapping[str, Sequence[str]]
+    """The dates of each model's runs."""
+    notes: Sequence[str] = ()
+    higher_is_better: bool | None = None
+    inputs: MetricInputs | None = None
+    """The logs' own metric and its arrays. None if the user chose a metric for the columns."""
+    exponential_name: str | None = None
+    """The name of the score to report, such as perplexity, if the metric is its logarithm."""
+
+
+class LongTable(NamedTuple):
+    """A row for each model and example, stored model by model."""
+
+    models: Sequence[ModelRows]
+    order_conflict: str | None = None
+    """Why the models' rows may not pair in the order in which they come."""
+    logs: LogMetadata | None = None
+
+
+def model_names(files: Sequence[File]) -> list[str]:
+    """Name each file's model by its stem, or if stems repeat by its folder, or else by its path."""
+    stems = [file.path.stem for file in files]
+    folders = [file.path.resolve().parent.name for file in files]
+    paths = [str(file.path) for file in files]
+    for names in (stems, folders, paths):
+        if len(set(names)) == len(names):
+            return names
+    raise ValueError("the same file is given twice")
+
+
+def select_models(models: Sequence[ModelRows], names: Sequence[str]) -> Sequence[ModelRows]:
+    """Keep the named models, in the order of the names, or all if none is named."""
+    by_name = {tidy(model.name): model for model in models}
+    if len(by_name) < len(models):
+        raise ValueError("a model appears in more than one file; join those files first")
+    for name in names:
+        if name not in by_name:
+            raise ValueError(f"there is no model {quoted(name)}; there are {listed(by_name)}")
+    return [by_name[name] for name in names] or models

@@ -1,0 +1,95 @@
+"""ROC and precision-recall curves on a fixed grid, as metrics with a value for each point.
+
+Each reuses the statistics of the area under its curve: the weights of the negative and of the
+positive rows at each level of the scores. A bootstrap of that metric then gives the band.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore import metrics
+from evalcore.assess.bootstrap import bootstrap
+from evalcore.base.types import Array, ArrayLike, HostArray
+from evalcore.inputs.labels import Label
+from evalcore.metrics import Metric
+from evalcore.metrics.definition import Context
+from evalcore.metrics.ranking import AveragePrecision, RocAuc
+from evalcore.results import Estimate
+
+GRID = np.linspace(0, 1, 201)
+RESAMPLES = 1000
+
+
+def _roc_points(negatives: HostArray, positives: HostArray, tied: HostArray) -> HostArray:
+    """Interpolate the true positive rate at each false positive rate of the grid.
+
+    Levels come from the lowest score up, and the curve starts from the highest. At each level it
+    rises by the positives and then runs right by the negatives, or diagonally if they are `tied`.
+    """
+    false_positives = np.cumsum(negatives[::-1])
+    true_positives = np.cumsum(positives[::-1])
+    at_corner = false_positives - (negatives * (1 - tied))[::-1]
+    x = np.append(0, np.column_stack([at_corner, false_positives])) / false_positives[-1]
+    y = np.append(0, np.repeat(true_positives, 2)) / true_positives[-1]
+    return np.asarray(np.interp(GRID, x, y))
+
+
+def _precision_points(negatives: HostArray, positives: HostArray, tied: HostArray) -> HostArray:
+    """Give the precision where each recall of the grid is first attained, from the top score."""
+    true_positives = np.cumsum(positives)
+    predicted_positives = np.cumsum(positives + negatives)
+    recalls = true_positives / true_positives[-1]
+    # Precision is undefined at a recall of 0, so the first positive row stands in for it.
+    levels = np.searchsorted(recalls, np.maximum(GRID, 1e-12))
+    return np.asarray(true_positives[levels] / predicted_positives[levels])
+
+
+def _for_each_resample(
+    points: Callable[[HostArray, HostArray, HostArray], HostArray], sums: Array, tied: Array
+) -> HostArray:
+    """Give an array (grid, resamples), with NaN for a resample that lacks one of the classes."""
+    if len(tied) > 1:
+        raise ValueError("a curve needs one score for each row, or positive= to pick a column")
+    is_tied = np.asarray(tied)[0]
+    by_resample = np.asarray(sums).T.reshape(-1, 2, len(is_tied))
+    curves = np.full((len(by_resample), len(GRID)), np.nan)
+    for i, (negatives, positives) in enumerate(by_resample):
+        if negatives.any() and positives.any():
+            curves[i] = points(negatives, positives, is_tied)
+    return curves.T
+
+
+@dataclass(frozen=True, kw_only=True)
+class TruePositiveRates(RocAuc):
+    has_gradient = smooth = False
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        return _for_each_resample(_roc_points, sums, context)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Precisions(AveragePrecision):
+    has_gradient = smooth = False
+
+    def formula(self, sums: Array, context: Context) -> Array:
+        return _for_each_resample(_precision_points, sums, context)
+
+
+def true_positive_rates(positive: Label | None) -> Metric:
+    """Make the metric whose values are the ROC curve on the grid."""
+    return TruePositiveRates(**vars(metrics.roc_auc(positive=positive)))
+
+
+def precisions(positive: Label | None) -> Metric:
+    """Make the metric whose values are the precision-recall curve on the grid."""
+    return Precisions(**vars(metrics.roc_auc(positive=positive)))
+
+
+def band(
+    metric: Metric, truth: ArrayLike, scores: ArrayLike, groups: ArrayLike | None, level: float
+) -> Estimate:
+    """Estimate a curve, with a percentile interval (Efron 1981) at each point."""
+    result = bootstrap(metric, truth, scores, groups=groups, resamples=RESAMPLES, backend="numpy")
+    return result.interval("percentile", level=level)
