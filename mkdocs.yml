@@ -14,6 +14,7 @@ nav:
   - jax.md
   - cluster.md
   - extending.md
+  - architecture.md
   - coming-from.md
   - speed.md
   - survey.md

@@ -1,11 +1,11 @@
 """Intervals and tests that hold their level, for evaluating and comparing models."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evalcore import (
     distributions,
     exact,
+    extend,
     intervals,
     learners,
     losses,
@@ -15,12 +15,14 @@ from evalcore import (
     splits,
     stream,
 )
-from evalcore.assess.bootstrap import Bootstrap, bootstrap
+from evalcore.assess.bootstrap import bootstrap
 from evalcore.assess.compare import compare
 from evalcore.assess.estimate import estimate
 from evalcore.assess.independent import compare_independent
-from evalcore.assess.jackknife import Jackknife, jackknife
-from evalcore.assess.leaderboard import leaderboard, rank_across
+from evalcore.assess.jackknife import jackknife
+from evalcore.assess.leaderboard import leaderboard
+from evalcore.assess.rank_across import rank_across
+from evalcore.assess.replicates import Bootstrap, Jackknife
 from evalcore.metrics import Metric
 from evalcore.results import Comparison, Estimate, Interval, Leaderboard, Ranking, Significance
 from evalcore.validation.calls.bias_variance import bias_variance
@@ -56,6 +58,7 @@ __all__ = [
     "distributions",
     "estimate",
     "exact",
+    "extend",
     "intervals",
     "jackknife",
     "leaderboard",
@@ -72,8 +75,13 @@ __all__ = [
     "validation_curve",
 ]
 
+if TYPE_CHECKING:
+    from evalcore.report import plots as plots
+else:
 
-def __getattr__(name: str) -> Any:
-    if name != "plots":
-        raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
-    return import_module("evalcore.report.plots")  # on demand, as it needs Matplotlib
+    def __getattr__(name: str) -> object:
+        if name != "plots":
+            raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
+        from evalcore.report import plots  # on demand, as it needs Matplotlib
+
+        return plots

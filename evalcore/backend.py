@@ -1,99 +1,30 @@
-"""What a backend supplies beyond the array API (2024.12), and how one is chosen."""
+"""What a backend supplies beyond the array API (2024.12), and how one is found."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, Protocol, TypeAlias, TypeVar, dataclass_transform
+from typing import ParamSpec, Protocol, TypeVar
 
 import numpy as np
 from array_api_compat import is_jax_array
 
-Array: TypeAlias = Any
-"""An array of any library that follows the array API, which has no static type yet."""
+from evalcore.base.types import Array, Key, Mesh, Namespace, Numeric, Seed, Shape
 
-Key: TypeAlias = Any
-"""A backend's immutable source of randomness."""
-
-Shape: TypeAlias = tuple[int, ...]
 T = TypeVar("T")
+P = ParamSpec("P")
 
-_ON_HOST = np.ndarray, np.generic, int, float, type(None)
-
-
-def static(**options: Any) -> Any:
-    """Mark a `Record` field as hashable structure rather than an array leaf."""
-    return field(metadata={"static": True}, **options)
+_NUMPY_OR_PYTHON = np.ndarray, np.generic, int, float, type(None)
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(static,))
-class Record:
-    """A frozen dataclass that backends with pytrees register as one."""
+class Random(Protocol):
+    """Random draws, each a pure function of its key."""
 
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
-
-
-class Backend(Protocol):
-    """Random draws, segment sums, loops, special functions and compilation. No statistics."""
-
-    xp: Any
-
-    fuses: bool
-    """Whether `compile` fuses operations, so that a long loop of small steps is quick."""
-
-    @property
-    def floating(self) -> Any:
-        """The dtype of all real arithmetic."""
-
-    @property
-    def integer(self) -> Any:
-        """The dtype of counts and indices."""
-
-    def asarray(self, x: Any) -> Array:
-        """`x` as this backend's array."""
-
-    def export(self, result: T) -> T:
-        """A result with its leaves as this backend's arrays."""
-
-    def is_traced(self, *values: Any) -> bool:
-        """Whether what is computed from `values` cannot be read now."""
-
-    def on_host(self, x: Array) -> bool:
-        """Whether NumPy can view `x` without a copy."""
-
-    def compile(self, function: Callable[..., T]) -> Callable[..., T]:
-        """`function` of arrays and records, compiled once for each structure."""
-
-    def map(self, function: Callable[[Array], T], count: int, size: int, mesh: Any = None) -> T:
-        """Stack `function(i)` for `i < count`, where one call holds about `size` numbers.
-
-        With a `mesh` of devices, each takes a share of the calls.
-        """
-
-    def accumulate(
-        self, function: Callable[[Array], Array], count: int, size: int, mesh: Any = None
-    ) -> Array:
-        """Add up what `map` would stack."""
-
-    def vectorize(self, function: Callable[[Array], Array], columns: Array) -> Array:
-        """Apply a user's `function` to each column of a matrix, stacking on the last axis."""
-
-    def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
-        """Apply `step` to `state`, `count` times."""
-
-    def repeat_while(self, going: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
-        """Apply `step` to `state` for as long as it is `going`."""
-
-    def cond(self, condition: Array, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
-        """Call one of two functions whose results have the same structure."""
-
-    def key(self, rng: Any) -> Key:
+    def key(self, rng: Seed) -> Key:
         """The key for a user's `rng`."""
 
-    def fold(self, key: Key, index: Array) -> Key:
+    def fold(self, key: Key, index: Array | int) -> Key:
         """An independent key for each `index`."""
 
-    def integers(self, key: Key, high: Array, shape: Shape) -> Array:
+    def integers(self, key: Key, high: Array | int, shape: Shape) -> Array:
         """Uniform integers in `[0, high)`."""
 
     def bytes(self, key: Key, shape: Shape) -> Array:
@@ -114,61 +45,90 @@ class Backend(Protocol):
     def multinomial(self, key: Key, n: Array, odds: Array, draws: int) -> Array:
         """For integer `n` (s,) and `odds` (s, cells), counts of shape (s, cells, draws)."""
 
-    def bincount(self, ids: Array, count: int) -> Array:
-        """How often each integer below `count` occurs in a vector."""
 
-    def segment_sum(self, values: Array, ids: Array, count: int) -> Array:
-        """Sum the last axis of `values` into `count` segments."""
+class Special(Protocol):
+    """Functions of `scipy.special`, which is one such namespace, under their names there.
 
-    def window(self, x: Array, start: Array, length: int) -> Array:
-        """`x[start : start + length]` of a vector."""
+    It has `ndtr`, `ndtri`, `stdtr`, `stdtrit`, `betainc`, `betaincinv`, `gammaincc` and
+    `gammaincinv`.
+    """
 
-    def cumulative_max(self, x: Array) -> Array:
-        """Along the last axis."""
+    def __getattr__(self, name: str) -> Callable[..., Array]: ...
 
-    def kth_least(self, x: Array, k: int) -> Array:
-        """For each row of integers in `[0, 2^31)`, the `k`-th in order, counting from 1."""
 
-    def put(self, x: Array, rows: Array, values: Array) -> Array:
-        """A copy of `x` with `values` in these `rows`, leaving out those past its end."""
+class Backend(Protocol):
+    """Random draws, special functions, segment sums, loops and compilation. No statistics."""
 
-    def shard(self, axis_name: Any) -> tuple[Array, int]:
-        """This device's index along a mapped axis, and the axis's length."""
+    @property
+    def xp(self) -> Namespace:
+        """The array API. Its `matmul` and `vecdot` must use their dtype's full precision."""
 
-    def sum_shards(self, x: Array, axis_name: Any) -> Array:
-        """The sum of `x` over the devices along a mapped axis."""
+    @property
+    def random(self) -> Random:
+        """Random draws."""
+
+    @property
+    def special(self) -> Special:
+        """Distribution functions and their inverses."""
+
+    @property
+    def fuses(self) -> bool:
+        """Whether `compile` fuses operations, so that a long loop of small steps is quick."""
+
+    def is_traced(self, *values: object) -> bool:
+        """Whether what is computed from `values` cannot be read now."""
+
+    def on_host(self, x: Array) -> bool:
+        """Whether NumPy can view `x` without a copy."""
+
+    def compile(self, function: Callable[P, T]) -> Callable[P, T]:
+        """`function` of arrays and records, compiled once for each structure."""
+
+    def map(
+        self, function: Callable[[Array], T], count: int, size: int, mesh: Mesh | None = None
+    ) -> T:
+        """Stack `function(i)` for `i < count`, where one call holds about `size` numbers.
+
+        With a `mesh` of devices, each takes an equal number of the calls.
+        """
+
+    def vectorize(self, function: Callable[[Array], Numeric], columns: Array) -> Array:
+        """Apply a user's `function` to each column of a matrix, stacking on the last axis."""
+
+    def loop(self, step: Callable[[T], T], count: int, state: T) -> T:
+        """Apply `step` to `state`, `count` times."""
+
+    def repeat_while(self, going: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
+        """Apply `step` to `state` for as long as it is `going`."""
+
+    def cond(
+        self, condition: Array | bool, if_true: Callable[[], T], if_false: Callable[[], T]
+    ) -> T:
+        """Call one of two functions whose results have the same structure."""
+
+    def segment_sum(self, values: Array | None, ids: Array, count: int) -> Array:
+        """Sum the last axis of `values` into `count` segments; without them, count the `ids`."""
 
     def sparse_matmul(
         self, values: Array, rows: Array, columns: Array, height: int, dense: Array
     ) -> Array:
         """The product of a matrix in coordinate form and a dense one."""
 
-    def matmul(self, a: Array, b: Array) -> Array:
-        """The matrix product, at the full precision of its dtype."""
+    def window(self, x: Array, start: Array, length: int) -> Array:
+        """`x[start : start + length]` of a vector."""
 
-    def vecdot(self, a: Array, b: Array, axis: int) -> Array:
-        """The array API's `vecdot`, at full precision too."""
+    def kth_least(self, x: Array, k: int) -> Array:
+        """For each row of integers in `[0, 2^31)`, the `k`-th in order, counting from 1."""
 
-    def normal_cdf(self, x: Array) -> Array: ...
+    def shard(self, axis_name: Hashable) -> tuple[Array, int]:
+        """This device's index along a mapped axis, and the axis's length."""
 
-    def normal_quantile(self, q: Array) -> Array: ...
-
-    def t_cdf(self, df: Array, x: Array) -> Array: ...
-
-    def t_quantile(self, df: Array, q: Array) -> Array: ...
-
-    def beta_cdf(self, a: Array, b: Array, x: Array) -> Array: ...
-
-    def beta_quantile(self, a: Array, b: Array, q: Array) -> Array: ...
-
-    def gamma_tail(self, a: Array, x: Array) -> Array:
-        """The probability that a gamma variable of unit scale exceeds `x`."""
-
-    def gamma_quantile(self, a: Array, q: Array) -> Array: ...
+    def sum_shards(self, x: Array, axis_name: Hashable) -> Array:
+        """The sum of `x` over the devices along a mapped axis."""
 
 
 @cache
-def load(name: str, *namespace: Any) -> Backend:
+def load(name: str, *namespace: Namespace) -> Backend:
     """The backend registered as `name` in the entry point group "evalcore.backends"."""
     from importlib.metadata import entry_points  # slow to import, and needed once
 
@@ -179,11 +139,11 @@ def load(name: str, *namespace: Any) -> Backend:
     return backend
 
 
-def backend_of(*values: Any) -> Backend:
+def backend_of(*values: object) -> Backend:
     """JAX if any value is a JAX array. Otherwise NumPy, which also serves other host arrays."""
     chosen = load("numpy")
     for value in values:
-        if isinstance(value, _ON_HOST):
+        if isinstance(value, _NUMPY_OR_PYTHON):
             continue
         if is_jax_array(value):
             return load("jax")

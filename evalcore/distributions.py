@@ -1,119 +1,191 @@
 """Discrete distributions, and an estimator's sampling distribution by simulation."""
 
 from collections.abc import Callable
-from math import lgamma, log, pi
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from evalcore.arrays import as_float, as_integer, namespace
-from evalcore.backend import Array, Record
-from evalcore.chunks import chunked, spread_and_skew
+from evalcore.base.arrays import as_float, as_integer
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array, ArrayLike
+from evalcore.formulas import binomial
+from evalcore.formulas.moments import root_sum_of_squares
 from evalcore.inputs import samples
-from evalcore.inputs.alignment import check_alignment
-from evalcore.inputs.door import Door, check_shapes
+from evalcore.inputs.alignment import check_alignment, check_shapes
 from evalcore.inputs.options import MAX_RESAMPLES, check_between, check_count
-from evalcore.results.base import Result
-from evalcore.tails import at_least
+from evalcore.results import ArrayResult
+from evalcore.shell.checks import checked, numbers
+from evalcore.shell.chunks import chunked
+from evalcore.shell.placement import on_host, place
 
 __all__ = ["binomial_cdf", "binomial_pmf", "mean", "simulate_estimator", "std", "variance"]
 
-STIRLING_ERRORS = [
-    0.0,
-    *(lgamma(n + 1) - n * log(n) + n - log(2 * pi * n) / 2 for n in range(1, 16)),
-]
+T = TypeVar("T")
 
 
-def _moments(values: Any, probabilities: Any) -> tuple[Array, Array]:
+def _mean_and_std(values: ArrayLike, probabilities: ArrayLike) -> Array:
     check_alignment({"values": values, "probabilities": probabilities})
-    door = Door(values, probabilities)
-    xp, x = door.xp, samples.vector(door, values, "values")
-    p = samples.vector(door, probabilities, "probabilities")
-    check_shapes({"values": x, "probabilities": p})
-    door.require(p >= 0, "probabilities must not be negative", p)
-    door.require(xp.abs(xp.sum(p) - 1) < 1e-5, "probabilities must sum to 1", xp.sum(p))
-    first = x[0] + xp.sum(p * (x - x[0])) / xp.sum(p)
-    spread, _ = spread_and_skew(x[None, :], p / xp.sum(p), first, skew=False)
-    return door.leave(first), door.leave(spread[0])
+    placement = place(values, probabilities)
+    xp = placement.xp
+
+    def computation() -> Checked[Array]:
+        x = yield from samples.vector(placement.convert(values, "values"), "values")
+        given = placement.convert(probabilities, "probabilities")
+        p = yield from samples.vector(given, "probabilities")
+        check_shapes({"values": x, "probabilities": p})
+        yield Check(p >= 0, "probabilities must not be negative", p)
+        yield Check(xp.abs(xp.sum(p) - 1) < 1e-5, "probabilities must sum to 1", xp.sum(p))
+        p = p / xp.sum(p)
+        centre = x[0] + xp.sum(p * (x - x[0]))
+        return xp.stack([centre, root_sum_of_squares(x - centre, p)])
+
+    return placement.run(computation())
 
 
-def mean(values: Any, probabilities: Any) -> Array:
-    """The expected value of a variable that takes `values` with these `probabilities`."""
-    return _moments(values, probabilities)[0]
+def mean(values: ArrayLike, probabilities: ArrayLike) -> Array:
+    """The expected value of a discrete variable.
+
+    Args:
+        values: The values that the variable takes.
+        probabilities: Their probabilities, which sum to 1.
+
+    Returns:
+        The mean.
+
+    Raises:
+        ValueError: If the two differ in length, or the probabilities are not a distribution. Under
+            `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> float(mean([0, 10], [0.75, 0.25]))
+        2.5
+    """
+    return _mean_and_std(values, probabilities)[0]
 
 
-def variance(values: Any, probabilities: Any) -> Array:
-    """Its expected squared distance from the mean.
+def variance(values: ArrayLike, probabilities: ArrayLike) -> Array:
+    """A discrete variable's expected squared distance from its mean.
 
-    >>> float(variance([0, 1], [0.5, 0.5]))
-    0.25
+    Args:
+        values: The values that the variable takes.
+        probabilities: Their probabilities, which sum to 1.
+
+    Returns:
+        The variance.
+
+    Raises:
+        ValueError: If the two differ in length, or the probabilities are not a distribution. Under
+            `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> float(variance([0, 1], [0.5, 0.5]))
+        0.25
     """
     return std(values, probabilities) ** 2
 
 
-def std(values: Any, probabilities: Any) -> Array:
-    """The root of its variance."""
-    return _moments(values, probabilities)[1]
+def std(values: ArrayLike, probabilities: ArrayLike) -> Array:
+    """The root of a discrete variable's variance.
+
+    Args:
+        values: The values that the variable takes.
+        probabilities: Their probabilities, which sum to 1.
+
+    Returns:
+        The standard deviation.
+
+    Raises:
+        ValueError: If the two differ in length, or the probabilities are not a distribution. Under
+            `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> float(std([0, 1], [0.5, 0.5]))
+        0.5
+    """
+    return _mean_and_std(values, probabilities)[1]
 
 
-def _binomial(k: Any, n: Any, p: Any) -> tuple[Door, Array, Array, Array]:
+def _of_binomial(
+    formula: Callable[[Array, Array, Array], Array], k: ArrayLike, n: ArrayLike, p: ArrayLike
+) -> Array:
     check_alignment({"k": k, "n": n, "p": p})
-    door = Door(k, n, p)
-    k, n = samples.counts(door, k, "k"), samples.counts(door, n, "n")
-    k, n, p = door.xp.broadcast_arrays(k, n, door.numbers(door.array(p, "p"), "p"))
-    door.require((p >= 0) & (p <= 1), "p must lie from 0 to 1", p)
-    return door, k, n, p
+    placement = place(k, n, p)
+
+    def computation() -> Checked[Array]:
+        successes, trials, chance = placement.xp.broadcast_arrays(
+            (yield from samples.counts(placement.array(k, "k"), "k")),
+            (yield from samples.counts(placement.array(n, "n"), "n")),
+            (yield from numbers(placement.array(p, "p"), "p")),
+        )
+        yield Check((chance >= 0) & (chance <= 1), "p must lie from 0 to 1", chance)
+        return chunked(lambda *parts: [formula(*parts)], successes, trials, chance)[0]
+
+    return placement.run_elementwise(computation())
 
 
-def binomial_cdf(k: Any, n: Any, p: Any) -> Array:
-    """The probability of at most `k` successes in `n` trials."""
-    door, k, n, p = _binomial(k, n, p)
-    return door.leave(at_least(n - k, n, 1 - p))
+def binomial_cdf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Array:
+    """The probability of at most `k` successes in `n` trials.
+
+    Args:
+        k: The number of successes.
+        n: The number of trials.
+        p: The probability of success in each.
+
+    Returns:
+        The probability, in the shape to which the arguments broadcast.
+
+    Raises:
+        ValueError: If `k` or `n` is not a count, or `p` is outside 0 to 1. Under `jit`, that entry
+            is NaN instead.
+
+    Example:
+        >>> round(float(binomial_cdf(2, 4, 0.5)), 4)
+        0.6875
+    """
+    return _of_binomial(lambda k, n, p: binomial.at_least(n - k, n, 1 - p), k, n, p)
 
 
-def binomial_pmf(k: Any, n: Any, p: Any) -> Array:
+def binomial_pmf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Array:
     """The probability of exactly `k` successes in `n` trials.
 
-    >>> print(f"{binomial_pmf(2, 4, 0.5):.4f}")
-    0.3750
+    Args:
+        k: The number of successes.
+        n: The number of trials.
+        p: The probability of success in each.
+
+    Returns:
+        The probability, in the shape to which the arguments broadcast.
+
+    Raises:
+        ValueError: If `k` or `n` is not a count, or `p` is outside 0 to 1. Under `jit`, that entry
+            is NaN instead.
+
+    Example:
+        >>> round(float(binomial_pmf(2, 4, 0.5)), 4)
+        0.375
+
+    References:
+        Loader (2000), Fast and accurate computation of binomial probabilities.
     """
-    door, k, n, p = _binomial(k, n, p)
-    return door.leave(chunked(_saddle_point, k, n, p)[0])
+    return _of_binomial(binomial.exactly, k, n, p)
 
 
-def _saddle_point(k: Array, n: Array, p: Array) -> tuple[Array]:
-    """Loader's (2000) form, in which nothing large cancels."""
-    xp = namespace(k)
-    inside = (k > 0) & (k < n) & (p > 0) & (p < 1)
-    hits, misses, share = (xp.where(inside, x, 0.5) for x in (k, n - k, p))
-    trials = hits + misses
-    excess = hits - trials * share
-    deviance = hits * xp.log1p(excess / (trials * share))
-    deviance = deviance + misses * xp.log1p(-excess / (trials * (1 - share)))
-    exponent = _stirling_error(trials) - _stirling_error(hits) - _stirling_error(misses) - deviance
-    usual = xp.exp(exponent) * xp.sqrt(trials / (2 * pi * hits * misses))
-    alike = xp.where(k == n, p**n, xp.exp(n * xp.log1p(-xp.where(p < 1, p, 0.0))) * as_float(p < 1))
-    return (xp.where(inside, usual, xp.where((k == 0) | (k == n), alike, 0.0)),)
+class Simulation(ArrayResult):
+    """An estimator's errors over simulated samples.
 
-
-def _stirling_error(n: Array) -> Array:
-    """log(n!) less Stirling's approximation of it."""
-    xp, s = namespace(n), 1 / (n * n)
-    series = (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / n
-    small = xp.take(xp.asarray(STIRLING_ERRORS), xp.reshape(as_integer(xp.minimum(n, 15.0)), (-1,)))
-    return xp.where(n > 15, series, xp.reshape(small, n.shape))
-
-
-class Simulation(Result, Record):
-    """An estimator's `bias`, `variance` and mean squared error over its simulated `estimates`."""
+    Attributes:
+        bias: The estimates' mean, less the truth.
+        variance: Their variance.
+        mse: Their mean squared error.
+        bias_error: The Monte Carlo standard error of `bias`.
+        estimates: The estimate from each sample.
+    """
 
     bias: Array
     variance: Array
     mse: Array
     bias_error: Array
-    """The Monte Carlo standard error of `bias`."""
     estimates: Array
-    note_bits: Array
 
     shown = ("bias", "bias_error", "variance", "mse")
 
@@ -125,24 +197,42 @@ class Simulation(Result, Record):
 
 
 def simulate_estimator(
-    estimator: Callable[[Any], Any],
-    draw: Callable[[np.random.Generator], Any],
+    estimator: Callable[[T], object],
+    draw: Callable[[np.random.Generator], T],
     truth: float,
     *,
     repeats: int = 10_000,
     rng: int = 0,
 ) -> Simulation:
-    """Apply `estimator` to `repeats` samples from `draw`, and judge it against the `truth`.
+    """Apply an estimator to many simulated samples, and judge it against the truth.
 
-    >>> result = simulate_estimator(np.var, lambda rng: rng.normal(size=5), truth=1.0)
-    >>> round(float(result.bias), 1)
-    -0.2
+    Args:
+        estimator: From a sample, one number.
+        draw: From a NumPy generator, a sample.
+        truth: The value that it is meant to estimate.
+        repeats: How many samples to draw.
+        rng: The generator's seed.
+
+    Returns:
+        Its bias, variance and mean squared error.
+
+    Raises:
+        ValueError: If an estimate is not one finite number, or `repeats` is below 2.
+
+    Example:
+        >>> result = simulate_estimator(np.var, lambda rng: rng.normal(size=5), truth=1.0)
+        >>> round(float(result.bias), 1)
+        -0.2
     """
     check_count(repeats, "repeats", 2, MAX_RESAMPLES)
     check_between(truth, "truth", -np.inf, np.inf)
-    door, generator = samples.host_door(), np.random.default_rng(rng)
-    estimates = [estimator(draw(generator)) for _ in range(repeats)]
-    x = samples.vector(door, estimates, "the estimates")
-    bias, spread = x.mean() - truth, x.var()
-    error = np.sqrt(spread / (repeats - 1))
-    return Simulation(bias, spread, bias**2 + spread, error, x, as_integer(0))
+    generator = np.random.default_rng(rng)
+    found = [estimator(draw(generator)) for _ in range(repeats)]
+    host = on_host()
+    x = np.asarray(checked(samples.vector(host.convert(found, "the estimates"), "the estimates")))
+    bias = as_float(x.mean() - truth)
+    spread = as_float(x.var())
+    error = (spread / (repeats - 1)) ** 0.5
+    return host.export(
+        Simulation(bias, spread, bias**2 + spread, error, x, note_bits=as_integer(0))
+    )

@@ -1,19 +1,22 @@
 """How many test rows does a question need?
 
 A paired comparison is described by the `difference` to find and one of two things:
-`disagreement`, the share of rows on which exactly one of two classifiers is right, or `std`,
+`disagreement`, the proportion of rows on which exactly one of two classifiers is right, or `std`,
 the standard deviation of the rows' differences in a continuous loss.
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import inf, sqrt
 
 import numpy as np
 
-from evalcore.backend import Array
-from evalcore.inputs.options import Alternative, check_between, check_count, tail_of
-from evalcore.intervals import proportions
-from evalcore.tails import sign_p_value
+from evalcore.base.arrays import as_float
+from evalcore.base.types import HostArray
+from evalcore.formulas.counts import sign_test
+from evalcore.formulas.proportions import wilson
+from evalcore.formulas.summary import critical
+from evalcore.inputs.options import Alternative, alpha_of, check_between, check_count
 
 __all__ = ["detectable_difference", "power", "sample_size", "size_for_width"]
 
@@ -21,38 +24,64 @@ MOST_ROWS = 10**10
 
 
 def _smallest(enough: Callable[[int], bool]) -> int:
-    low, high = 1, 2
+    """The least n from 2 up that is `enough`, by doubling and then bisection."""
+    low = 1
+    high = 2
     while not enough(high):
         if high > MOST_ROWS:
             raise ValueError(f"that would take more than {MOST_ROWS:,} rows")
-        low, high = high, 2 * high
+        low = high
+        high *= 2
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
+        if enough(middle):
+            high = middle
+        else:
+            low = middle
     return high
 
 
 def size_for_width(
     width: float, *, rate: float | None = None, std: float | None = None, level: float = 0.95
 ) -> int:
-    """The rows that make an interval `width` wide, from end to end.
+    """The number of rows that makes an interval so wide.
 
-    It is Wilson's for a proportion near `rate` (0.5, the worst case, by default), or the t
-    interval for values with standard deviation `std`.
+    Args:
+        width: The distance between its two limits.
+        rate: For Wilson's interval, about what the proportion is. By default it is 0.5, the worst
+            case.
+        std: Or else, for the t interval, the values' standard deviation.
+        level: The confidence level.
 
-    >>> size_for_width(0.02, rate=0.9)
-    3461
+    Returns:
+        The fewest rows that do.
+
+    Raises:
+        ValueError: If both `rate` and `std` are given, or it would take over 10^10 rows.
+
+    Example:
+        >>> size_for_width(0.02, rate=0.9)
+        3461
+
+    References:
+        Wilson (1927), Probable inference, the law of succession, and statistical inference, Journal
+            of the American Statistical Association 22.
     """
     check_between(width, "width", 0, inf)
-    tail = np.float64(tail_of(level, "two-sided"))
+    alpha = as_float(alpha_of(level))
     if std is not None:
         if rate is not None:
             raise ValueError("give rate= for a proportion or std= for a mean, not both")
         check_between(std, "std", 0, inf)
-        return _smallest(lambda n: 2 * proportions.critical(tail, n - 1) * std / sqrt(n) <= width)
-    share = 0.5 if rate is None else rate
-    check_between(share, "rate", 0, 1)
-    return _smallest(lambda n: np.ptp(proportions.wilson(np.float64(share * n), n, tail)) <= width)
+        return _smallest(lambda n: 2 * float(critical(alpha, n - 1)) * std / sqrt(n) <= width)
+    proportion = 0.5 if rate is None else rate
+    check_between(proportion, "rate", 0, 1)
+
+    def is_narrow_enough(n: int) -> bool:
+        low, high = wilson(as_float(proportion * n), as_float(n), alpha)
+        return bool(high - low <= width)
+
+    return _smallest(is_narrow_enough)
 
 
 def power(
@@ -64,49 +93,72 @@ def power(
     level: float = 0.95,
     alternative: Alternative = "two-sided",
 ) -> float:
-    """The chance that `n` rows show a true `difference`, by the mid-p McNemar or paired t test.
+    """The chance that a test shows a true difference: the mid-p McNemar or the paired t test.
 
-    >>> round(power(1000, 0.03, disagreement=0.1), 3)
-    0.857
+    Args:
+        n: The number of rows.
+        difference: The true A − B.
+        disagreement: For 0/1 outcomes, the proportion of rows on which exactly one model is right.
+        std: For other losses, the standard deviation of the rows' differences.
+        level: The test rejects below 1 − `level`.
+        alternative: "two-sided", "greater" or "less".
+
+    Returns:
+        The power, from 0 to 1.
+
+    Raises:
+        ValueError: Unless just one of `disagreement` and `std` is given; or if the difference
+            exceeds the disagreement.
+
+    Example:
+        >>> round(power(1000, 0.03, disagreement=0.1), 3)
+        0.857
+
+    References:
+        Cohen (1988), Statistical Power Analysis for the Behavioral Sciences, 2nd edition.
     """
     check_count(n, "n", 2, 4 * MOST_ROWS)
     check_between(difference, "difference", -inf, inf)
-    tail = tail_of(level, alternative)
+    alpha = alpha_of(level, alternative)
     if (disagreement is None) == (std is None):
         raise ValueError("give either disagreement= for 0/1 outcomes or std= for other losses")
     signs = {"two-sided": (1, -1), "greater": (1,), "less": (-1,)}[alternative]
     if std is not None:
         check_between(std, "std", 0, inf)
-        return sum(_t_power(n, sign * difference / std, tail) for sign in signs)
+        return sum(_t_power(n, sign * difference / std, alpha) for sign in signs)
     assert disagreement is not None
     check_between(disagreement, "disagreement", 0, 1 + 1e-12)
     if abs(difference) > disagreement:
         raise ValueError(f"difference {difference} cannot exceed disagreement {disagreement}")
     wins = [(1 + sign * difference / disagreement) / 2 for sign in signs]
-    return _mcnemar_power(n, disagreement, wins, tail)
+    return _mcnemar_power(n, disagreement, wins, alpha)
 
 
-def _t_power(n: int, effect: float, tail: float) -> float:
+def _t_power(n: int, effect: float, alpha: float) -> float:
     from scipy.stats import nct
 
-    limit = proportions.critical(np.float64(tail), n - 1)
+    limit = float(critical(alpha, n - 1))
     return float(nct.sf(limit, n - 1, np.clip(effect * sqrt(n), -40, 40 * limit)))
 
 
-def _mcnemar_power(n: int, disagreement: float, wins: list[float], tail: float) -> float:
+def _mcnemar_power(n: int, disagreement: float, wins: list[float], alpha: float) -> float:
     """Averaged over the number of disagreements: exactly, or for very many over a grid of them."""
     from scipy.stats import binom
 
-    reach = 9 * sqrt(n * disagreement * (1 - disagreement)) + 9
-    low, high = max(n * disagreement - reach, 0), min(n * disagreement + reach, n)
-    counts: Array = np.unique(np.round(np.linspace(low, high, min(int(2 * reach) + 2, 2001))))
-    needed = binom.isf(tail, counts, 0.5)  # the fewest wins that reject are these, or one more
-    needed += sign_p_value(needed, counts - needed, "greater", mid_p=True) >= tail
-    rejects = sum(binom.sf(needed - 1, counts, share) for share in wins)
+    half_width = 9 * sqrt(n * disagreement * (1 - disagreement)) + 9
+    low = max(n * disagreement - half_width, 0)
+    high = min(n * disagreement + half_width, n)
+    counts: HostArray = np.unique(
+        np.round(np.linspace(low, high, min(int(2 * half_width) + 2, 2001)))
+    )
+    # The fewest wins that reject are these, or one more.
+    needed: HostArray = np.asarray(binom.isf(alpha, counts, 0.5))
+    needed += np.asarray(sign_test(needed, counts - needed, "greater", mid_p=True)) >= alpha
+    rejects = sum(binom.sf(needed - 1, counts, chance) for chance in wins)
     return float(np.average(rejects, weights=binom.pmf(counts, n, disagreement)))
 
 
-_power = power
+_power = power  # for the functions that have an option of that name
 
 
 def sample_size(
@@ -118,23 +170,35 @@ def sample_size(
     level: float = 0.95,
     alternative: Alternative = "two-sided",
 ) -> int:
-    """The rows that show a true `difference` with the given `power`."""
+    """The number of rows that shows a true difference.
+
+    Args:
+        difference: The true A − B.
+        disagreement: For 0/1 outcomes, the proportion of rows on which exactly one model is right.
+        std: For other losses, the standard deviation of the rows' differences.
+        power: The chance of showing the difference.
+        level: The test rejects below 1 − `level`.
+        alternative: "two-sided", "greater" or "less".
+
+    Returns:
+        The fewest rows that have that power.
+
+    Raises:
+        ValueError: Unless just one of `disagreement` and `std` is given; or if no size up to 10^10
+            has that power.
+
+    Example:
+        >>> sample_size(0.5, std=1.0)
+        34
+
+    References:
+        Cohen (1988), Statistical Power Analysis for the Behavioral Sciences, 2nd edition.
+    """
     check_between(power, "power", 1 - level, 1)
     if difference == 0 or alternative == ("less" if difference > 0 else "greater"):
         raise ValueError(f"no size shows difference={difference} with alternative={alternative!r}")
-    return _smallest(
-        lambda n: (
-            power
-            <= _power(
-                n,
-                difference,
-                disagreement=disagreement,
-                std=std,
-                level=level,
-                alternative=alternative,
-            )
-        )
-    )
+    of_size = partial(_power, disagreement=disagreement, std=std, level=level)
+    return _smallest(lambda n: of_size(n, difference, alternative=alternative) >= power)
 
 
 def detectable_difference(
@@ -146,7 +210,30 @@ def detectable_difference(
     level: float = 0.95,
     alternative: Alternative = "two-sided",
 ) -> float:
-    """The size of the smallest difference that `n` rows show with the given `power`."""
+    """The smallest true difference that so many rows show.
+
+    Args:
+        n: The number of rows.
+        disagreement: For 0/1 outcomes, the proportion of rows on which exactly one model is right.
+        std: For other losses, the standard deviation of the rows' differences.
+        power: The chance of showing the difference.
+        level: The test rejects below 1 − `level`.
+        alternative: "two-sided", "greater" or "less".
+
+    Returns:
+        The size of that difference.
+
+    Raises:
+        ValueError: Unless just one of `disagreement` and `std` is given; or if the rows are too few
+            for any difference.
+
+    Example:
+        >>> round(detectable_difference(34, std=1.0), 2)
+        0.5
+
+    References:
+        Cohen (1988), Statistical Power Analysis for the Behavioral Sciences, 2nd edition.
+    """
     from scipy.optimize import brentq
 
     check_between(power, "power", 1 - level, 1)

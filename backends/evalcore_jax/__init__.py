@@ -1,24 +1,23 @@
-"""evalcore's JAX backend. Importing it registers evalcore's records as pytrees."""
+"""evalcore's JAX backend. Importing it makes every evalcore record a pytree."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import jax
 
-from evalcore.backend import Record
+from evalcore.base.records import register_records
 from evalcore_jax.backend import JaxBackend
-
-if TYPE_CHECKING:
-    from evalcore_jax.equinox_learner import EquinoxLearner
 
 __all__ = ["EquinoxLearner", "JaxBackend"]
 
-for record in Record.__subclasses__():
-    jax.tree_util.register_dataclass(record)
+register_records(jax.tree_util.register_dataclass)
 
+if TYPE_CHECKING:
+    from evalcore_jax.equinox_learner import EquinoxLearner
+else:
 
-def __getattr__(name: str) -> Any:
-    if name != "EquinoxLearner":
-        raise AttributeError(name)
-    from evalcore_jax.equinox_learner import EquinoxLearner  # Equinox is slow to import
+    def __getattr__(name: str) -> object:
+        if name != "EquinoxLearner":
+            raise AttributeError(name)
+        from evalcore_jax.equinox_learner import EquinoxLearner  # Equinox is slow to import
 
-    return EquinoxLearner
+        return EquinoxLearner

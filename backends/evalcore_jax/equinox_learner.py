@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from inspect import signature
-from math import ceil
 from numbers import Integral
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
@@ -13,9 +12,10 @@ import jax
 import jax.numpy as jnp
 
 from evalcore import losses
+from evalcore.base.arrays import ceil_div
 from evalcore.base.types import ArrayLike, Seed
-from evalcore.inputs.labels import PROBABILITY_SLACK
 from evalcore.inputs.options import check_choice, check_count, check_flags
+from evalcore.inputs.scores import PROBABILITY_SLACK
 from evalcore.learners.features import check_rows
 from evalcore.splits.rows import one_per_row
 from evalcore_jax.equinox_model import EquinoxModel, Network, apply_to_batch
@@ -200,7 +200,7 @@ class EquinoxLearner:
         loss = self._loss_function(data.y)
         n = len(data.x)
         size = min(self.batch_size, n)
-        steps = ceil(n / size)
+        steps = ceil_div(n, size)
         mean_weight = jnp.mean(data.weights)
 
         def batch_loss(
@@ -259,6 +259,8 @@ def _log_loss(y: jax.Array, logits: jax.Array, one_hot: jax.Array) -> ArrayLike:
     of_rows: jax.Array = jax.lax.cond(
         one_hot,
         lambda: losses.log_loss(y, logits, from_logits=True, layout="one_hot"),
-        lambda: jnp.mean(losses.log_loss(y, logits, from_logits=True, layout="multilabel"), -1),
+        lambda: jnp.asarray(losses.log_loss(y, logits, from_logits=True, layout="multilabel")).mean(
+            -1
+        ),
     )
     return of_rows

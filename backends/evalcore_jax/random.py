@@ -1,52 +1,78 @@
-"""Random draws where `jax.random` is slow on a CPU or inaccurate in float32."""
+"""The `Random` protocol: `jax.random`, except where it is slow or inaccurate in float32."""
 
 from collections.abc import Callable
 from functools import partial
 from math import prod
+from typing import cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from scipy.special import pdtr
 
-from evalcore.backend import Array, Key, Shape
+from evalcore.base.arrays import ceil_div
+from evalcore.base.types import Seed, Shape
 
 # The rejection tests in `jax.random` lose their accuracy in float32 beyond these sizes.
 LARGEST_BINOMIAL = 2**20
 LARGEST_RATE = 2**16
 SCRAMBLE_ROUNDS = 24
 
+_key_of = jax.jit(jax.random.key)
 
-def _words(key: Key, shape: Shape) -> Array:
+fold = jax.random.fold_in
+
+
+def key(rng: Seed) -> Array:
+    if isinstance(rng, int | np.integer) and rng >= 0:
+        seed = rng if rng < 2**31 else np.random.SeedSequence(int(rng)).generate_state(1)[0]
+        return cast(Array, _key_of(seed))
+    if isinstance(rng, Array):
+        if jnp.issubdtype(rng.dtype, jax.dtypes.prng_key) and rng.shape == ():
+            return rng
+        if jnp.issubdtype(rng.dtype, jnp.integer) and rng.shape in ((), (2,)):
+            return cast(Array, jax.random.wrap_key_data(rng) if rng.shape else _key_of(rng))
+    raise TypeError(f"rng must be an integer from 0 up, or one JAX key; got {rng!r}")
+
+
+def _words(key: Array, shape: Shape) -> Array:
     """On a CPU, thrice as quick as the default generator. Philox fails under `shard_map`."""
-    seed, count = jnp.resize(jax.random.key_data(key), (4,)), prod(shape)
+    seed = jnp.resize(jax.random.key_data(key), (4,))
+    count = prod(shape)
 
     def half(index: Array) -> Array:
         own = jax.random.wrap_key_data(seed + index, impl="threefry4x32")
-        return jax.random.bits(own, (_even(-(-count // 2)),), jnp.uint32)
+        return jax.random.bits(own, (_divisible(ceil_div(count, 2)),), jnp.uint32)
 
     # A loop stores its result. Fused into a gather, the generator would not be vectorised.
-    return jax.lax.map(half, jnp.arange(2, dtype=jnp.uint32)).ravel()[:count].reshape(shape)
+    halves: Array = jax.lax.map(half, jnp.arange(2, dtype=jnp.uint32))
+    return halves.ravel()[:count].reshape(shape)
 
 
-def _even(length: int) -> int:
-    """XLA vectorises a loop only if its threads' shares are equal."""
-    return -(-length // 256) * 256
+def _divisible(length: int) -> int:
+    """XLA vectorises a loop only if its threads get equal parts of it."""
+    return ceil_div(length, 256) * 256
 
 
-def integers(key: Key, high: Array, shape: Shape) -> Array:
+def integers(key: Array, high: Array | int, shape: Shape) -> Array:
     # Half the bits of `randint`. Probabilities are equal to within a factor 1 + high / 2^32.
     return (_words(key, shape) % jnp.asarray(high, jnp.uint32)).astype(int)
 
 
-def uniform_bytes(key: Key, shape: Shape) -> Array:
-    words = _words(key, (-(-prod(shape) // 4),))
+def bytes(key: Array, shape: Shape) -> Array:
+    words = _words(key, (ceil_div(prod(shape), 4),))
     return jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(-1)[: prod(shape)].reshape(shape)
+
+
+def permutations(key: Array, count: int, n: int) -> Array:
+    rows = jnp.broadcast_to(jnp.arange(n), (count, n))
+    return jax.random.permutation(key, rows, axis=1, independent=True)
 
 
 @partial(jax.jit, static_argnums=0)
 def scramble(n: int) -> Array:
-    """Hoang, Morris and Rogaway's swap-or-not shuffle, which needs no sort."""
+    """Hoang, Morris and Rogaway's (2012) swap-or-not shuffle, which needs no sort."""
     pivots, salts = np.random.default_rng(n).integers(2**32, size=(2, SCRAMBLE_ROUNDS))
 
     def swap(x: Array, constants: tuple[Array, Array]) -> tuple[Array, None]:
@@ -56,11 +82,21 @@ def scramble(n: int) -> Array:
         mixed = (mixed ^ (mixed >> 15)) * np.uint32(0x85EBCA6B)
         return jnp.where(mixed >> 31 == 1, partner, x), None
 
-    rounds = (pivots % n).astype(np.uint32), salts.astype(np.uint32)
-    return jax.lax.scan(swap, jnp.arange(_even(n), dtype=jnp.uint32), rounds)[0][:n].astype(int)
+    rounds = (jnp.asarray(pivots % n, jnp.uint32), jnp.asarray(salts.astype(np.uint32)))
+    shuffled, _ = jax.lax.scan(swap, jnp.arange(_divisible(n), dtype=jnp.uint32), rounds)
+    return shuffled[:n].astype(int)
 
 
-def _in_pieces(key: Key, size: Array, largest: int, draw: Callable[[Key, Array], Array]) -> Array:
+def gamma(key: Array, concentration: Array | None, shape: Shape) -> Array:
+    if concentration is None:
+        return jax.random.exponential(key, shape)
+    draws = jax.random.gamma(key, jnp.maximum(concentration, 1e-3), shape)
+    return jnp.where(concentration > 0, draws, 0)
+
+
+def _in_pieces(
+    key: Array, size: Array, largest: int, draw: Callable[[Array, Array], Array]
+) -> Array:
     """Add up draws whose sizes are at most `largest` and sum to `size`."""
 
     def add_piece(piece: Array, total: Array) -> Array:
@@ -68,26 +104,27 @@ def _in_pieces(key: Key, size: Array, largest: int, draw: Callable[[Key, Array],
         return total + draw(jax.random.fold_in(key, piece), part).astype(int)
 
     pieces = -(-jnp.max(size) // largest)
-    return jax.lax.fori_loop(0, pieces, add_piece, jnp.zeros(size.shape, int))
+    return cast(Array, jax.lax.fori_loop(0, pieces, add_piece, jnp.zeros(size.shape, int)))
 
 
-def poisson(key: Key, rate: Array | None, shape: Shape) -> Array:
+def poisson(key: Array, rate: Array | None, shape: Shape) -> Array:
     if rate is not None:
         return _in_pieces(key, jnp.broadcast_to(rate, shape), LARGEST_RATE, jax.random.poisson)
+    # Inversion of the distribution function, which is 1 to 32 bits after 12 steps.
     steps = (pdtr(np.arange(12), 1.0) * 2**32).astype(np.uint32)
     words = _words(key, shape)
-    return sum((words >= step).astype(int) for step in steps)
+    return jnp.asarray(sum((words >= step).astype(int) for step in steps))
 
 
-def multinomial(key: Key, n: Array, odds: Array, draws: int) -> Array:
+def multinomial(key: Array, n: Array, odds: Array, draws: int) -> Array:
     """One binomial for each cell, given the cells before it."""
 
-    def take(left: Array, cell: tuple[Key, Array, Array]) -> tuple[Array, Array]:
+    def take(left: Array, cell: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         cell_key, own, later = cell
-        # The smaller of the two shares, which float32 holds to full relative precision.
-        share = jnp.minimum(own, later) / jnp.maximum(own + later, 1)
+        # The smaller of the two probabilities, which float32 holds to full relative precision.
+        chance = jnp.minimum(own, later) / jnp.maximum(own + later, 1)
         fewer = _in_pieces(
-            cell_key, left, LARGEST_BINOMIAL, lambda k, size: jax.random.binomial(k, size, share)
+            cell_key, left, LARGEST_BINOMIAL, lambda k, size: jax.random.binomial(k, size, chance)
         )
         taken = jnp.where(own <= later, fewer, left - fewer)
         return left - taken, taken

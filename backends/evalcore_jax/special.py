@@ -1,4 +1,4 @@
-"""Distribution functions that trace, and stay accurate in float32 at any count.
+"""The `Special` protocol, in functions that trace and stay accurate in float32 at any count.
 
 JAX has no t, beta or gamma quantile, and its float32 `betainc` fails at counts near 10^6, where
 log-gamma terms cancel. Everything here integrates one density instead: that of the logit of a
@@ -9,30 +9,37 @@ same quadrature, so nothing large cancels.
 import jax
 import jax.numpy as jnp
 import numpy as np
-
-from evalcore.backend import Array
+from jax import Array
+from jax.scipy import special
+from jax.typing import ArrayLike
 
 NEWTON_STEPS = 20
 GAMMA_LIMIT = 1e15  # Beta(a, b) times b tends to Gamma(a) as b grows
 
+ndtr = special.ndtr
+ndtri = special.ndtri
+
 
 def _log_density(a: Array, b: Array, u: Array) -> Array:
-    # Mirrored so that the smaller share is the one that multiplies expm1.
-    small, u = jnp.minimum(a, b), jnp.where(a <= b, u, -u)
-    share = small / (a + b)
-    near = jnp.log1p(share * jnp.expm1(jnp.minimum(u, 60)))
-    return small * u - (a + b) * jnp.where(u < 60, near, u + jnp.log(share))
+    # Mirrored so that the smaller fraction is the one that multiplies expm1.
+    small = jnp.minimum(a, b)
+    u = jnp.where(a <= b, u, -u)
+    fraction = small / (a + b)
+    near = jnp.log1p(fraction * jnp.expm1(jnp.minimum(u, 60)))
+    return small * u - (a + b) * jnp.where(u < 60, near, u + jnp.log(fraction))
 
 
 def _log_mass_below(a: Array, b: Array, u: Array) -> Array:
-    """The unnormalised mass below `u` <= 0, by the trapezoid rule after t -> exp(t - exp(-t))."""
+    """The unnormalised mass below `u` <= 0, by Takahasi and Mori's (1974) quadrature."""
     step = 1 / 4 if u.dtype == jnp.float32 else 1 / 12
     t = np.arange(-3.5, 5.5, step)
     nodes = np.exp(t - np.exp(-t))
     weights = step * nodes * (1 + np.exp(-t))
     logit = u + jnp.log(a / b)
-    x, rest = jax.nn.sigmoid(logit), jax.nn.sigmoid(-logit)
-    slope, curvature = -a * rest * jnp.expm1(u), (a + b) * x * rest
+    x = jax.nn.sigmoid(logit)
+    rest = jax.nn.sigmoid(-logit)
+    slope = -a * rest * jnp.expm1(u)
+    curvature = (a + b) * x * rest
     scale = 1 / (slope + jnp.minimum(a, jnp.sqrt(curvature)))
     points = u[..., None] - scale[..., None] * nodes
     heights = _log_density(a[..., None], b[..., None], points)
@@ -40,29 +47,36 @@ def _log_mass_below(a: Array, b: Array, u: Array) -> Array:
 
 
 def _log_total(a: Array, b: Array) -> tuple[Array, Array]:
-    """The whole mass, and the share of it below the mode."""
+    """The whole mass, and the fraction of it below the mode."""
     below, above = _log_mass_below(jnp.stack([a, b]), jnp.stack([b, a]), jnp.zeros((2, *a.shape)))
     total = jnp.logaddexp(below, above)
     return total, below - total
 
 
-def _floats(*values: Array) -> list[Array]:
+def _mirrored_unless(lower: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """The upper tail of Beta(a, b) is the lower tail of Beta(b, a)."""
+    return jnp.where(lower, a, b), jnp.where(lower, b, a)
+
+
+def _floats(*values: ArrayLike) -> list[Array]:
     return list(jnp.broadcast_arrays(*(jnp.asarray(value, float) for value in values)))
 
 
-def _cdf(a: Array, b: Array, u: Array) -> Array:
+def _cdf(a: ArrayLike, b: ArrayLike, u: ArrayLike) -> Array:
+    """The probability that the logit of a Beta(a, b) variable is at most `u` above its mode."""
     a, b, u = _floats(a, b, u)
     lower = u <= 0
-    a, b = jnp.where(lower, a, b), jnp.where(lower, b, a)
+    a, b = _mirrored_unless(lower, a, b)
     tail = jnp.exp(_log_mass_below(a, b, -jnp.minimum(jnp.abs(u), 1e4)) - _log_total(a, b)[0])
     return jnp.where(lower, tail, 1 - tail)
 
 
-def _quantile(a: Array, b: Array, q: Array) -> Array:
+def _quantile(a: ArrayLike, b: ArrayLike, q: ArrayLike) -> Array:
+    """The inverse of `_cdf`."""
     a, b, q = _floats(a, b, q)
-    total, share_below = _log_total(a, b)
-    lower = jnp.log(q) <= share_below
-    a, b = jnp.where(lower, a, b), jnp.where(lower, b, a)
+    total, fraction_below = _log_total(a, b)
+    lower = jnp.log(q) <= fraction_below
+    a, b = _mirrored_unless(lower, a, b)
     log_tail = jnp.where(lower, jnp.log(q), jnp.log1p(-q))
 
     # The log of the mass is concave, so Newton's method closes in from one side.
@@ -77,33 +91,33 @@ def _quantile(a: Array, b: Array, q: Array) -> Array:
 
 
 @jax.jit
-def beta_cdf(a: Array, b: Array, x: Array) -> Array:
+def betainc(a: Array, b: Array, x: Array) -> Array:
     a, b, x = _floats(a, b, x)
     return _cdf(a, b, jnp.log((x * b) / ((1 - x) * a)))
 
 
 @jax.jit
-def beta_quantile(a: Array, b: Array, q: Array) -> Array:
+def betaincinv(a: Array, b: Array, q: Array) -> Array:
     return 1 / (1 + b / a * jnp.exp(-_quantile(a, b, q)))
 
 
 @jax.jit
-def t_cdf(df: Array, x: Array) -> Array:
+def stdtr(df: Array, x: Array) -> Array:
     tail = _cdf(df / 2, 0.5, -2 * jnp.log(jnp.abs(x))) / 2
     return jnp.where(x < 0, tail, 1 - tail)
 
 
 @jax.jit
-def t_quantile(df: Array, q: Array) -> Array:
+def stdtrit(df: Array, q: Array) -> Array:
     size = jnp.exp(-_quantile(df / 2, 0.5, 2 * jnp.minimum(q, 1 - q)) / 2)
     return jnp.where(q < 0.5, -size, size)
 
 
 @jax.jit
-def gamma_tail(a: Array, x: Array) -> Array:
+def gammaincc(a: Array, x: Array) -> Array:
     return _cdf(GAMMA_LIMIT, a, jnp.log(a / x))
 
 
 @jax.jit
-def gamma_quantile(a: Array, q: Array) -> Array:
+def gammaincinv(a: Array, q: Array) -> Array:
     return a * jnp.exp(_quantile(a, GAMMA_LIMIT, q))

@@ -6,11 +6,11 @@ array types cost more than the arithmetic.
 
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from evalcore.backend import Array, Shape
+from evalcore.base.types import HostArray, Shape
 
 sum = partial(np.add.reduce, axis=None)
 max = partial(np.maximum.reduce, axis=None)
@@ -20,33 +20,34 @@ any = partial(np.logical_or.reduce, axis=None)
 isdtype = cache(np.isdtype)
 
 
-def astype(x: Array, dtype: Any, copy: bool = True) -> Array:
+def astype(x: HostArray, dtype: DTypeLike, copy: bool = True) -> HostArray:
     return x.astype(dtype, copy=copy)
 
 
-def count_nonzero(x: Array, **options: Any) -> Array:
-    return np.asarray(np.count_nonzero(x, **options))[()]  # before NumPy 2.3 it may be an int
+def count_nonzero(x: HostArray, axis: int | None = None, keepdims: bool = False) -> object:
+    # Before NumPy 2.3, the count of a whole array is a Python integer.
+    return np.asarray(np.count_nonzero(x, axis=axis, keepdims=keepdims))[()]
 
 
-def reshape(x: Array, shape: Shape) -> Array:
+def reshape(x: HostArray, shape: Shape) -> HostArray:
     return np.asarray(x).reshape(shape)
 
 
-def take(x: Array, indices: Array, axis: int | None = None) -> Array:
+def take(x: HostArray, indices: HostArray, axis: int | None = None) -> HostArray:
     return x.take(indices, axis)
 
 
-def stack(arrays: Sequence[Array], axis: int = 0) -> Array:
+def stack(arrays: Sequence[HostArray], axis: int = 0) -> HostArray:
     return np.stack(arrays, axis) if axis else np.array(arrays)
 
 
-def unstack(x: Array, axis: int = 0) -> tuple[Array, ...]:
+def unstack(x: HostArray, axis: int = 0) -> tuple[HostArray, ...]:
     return np.unstack(x, axis=axis) if axis else tuple(x)
 
 
-def broadcast_to(x: Array, shape: Shape) -> Array:
+def broadcast_to(x: HostArray, shape: Shape) -> HostArray:
     return x if getattr(x, "shape", None) == shape else np.broadcast_to(x, shape)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     return globals().setdefault(name, getattr(np, name))

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -11,38 +10,43 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MOST_THREADS = 8
-SHORTEST_CALL = 3e-4
-SHORTEST_LOOP = 1e-2
+
+SMALLEST_CALL = 2**15
+"""In a call on fewer numbers, most of the time goes to Python, which holds the lock."""
+
+SMALLEST_LOOP = 2**21
+"""A loop over fewer numbers ends in a few milliseconds, too soon to repay starting threads."""
 
 
-class _State(threading.local):
+class _ThreadState(threading.local):
     is_worker = False
     user_calls = 0
+    """How often this thread has run a user's function."""
 
 
-state = _State()
+state = _ThreadState()
 
 
 def _threads() -> int:
-    """joblib and Dask set OMP_NUM_THREADS in their workers, to each one's share of the cores."""
+    """joblib and Dask set OMP_NUM_THREADS in their workers, to the cores that each may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     return min(cores or 1, int(allowed) if allowed.isdigit() else MOST_THREADS, MOST_THREADS)
 
 
-def each(function: Callable[[int], T], count: int) -> Iterator[T]:
-    """`function(i)` for `i < count`, in order. The first call shows whether threads would pay.
+def each(function: Callable[[int], T], count: int, size: int) -> Iterator[T]:
+    """`function(i)` for `i < count`, in order, where one call holds about `size` numbers.
 
-    A user's function stays on the caller's thread, as it may not be safe on others.
+    A user's function may not be safe on other threads. The first call shows whether there is one,
+    and if so the rest stay on the caller's thread too.
     """
-    calls, start = state.user_calls, time.perf_counter()
+    user_calls = state.user_calls
     yield function(0)
-    seconds = time.perf_counter() - start
-    short = count < 3 or seconds < SHORTEST_CALL or seconds * count < SHORTEST_LOOP
-    if short or state.is_worker or state.user_calls > calls or _threads() < 2:
+    is_small = count < 3 or size < SMALLEST_CALL or size * count < SMALLEST_LOOP
+    if is_small or state.is_worker or state.user_calls > user_calls or _threads() < 2:
         yield from map(function, range(1, count))
         return
-    context = copy_context()
+    context = copy_context()  # which holds the caller's `np.errstate`
     pool = ThreadPoolExecutor(_threads(), initializer=setattr, initargs=(state, "is_worker", True))
     try:
         yield from pool.map(lambda i: context.copy().run(function, i), range(1, count))

@@ -1,1 +1,1 @@
-"""The questions that users ask, and the place where defaults are chosen."""
+"""The public calls on predictions. Each checks its options, places its data, and runs a method."""

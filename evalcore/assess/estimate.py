@@ -1,45 +1,50 @@
 """How good is this model?"""
 
-from functools import partial
-from typing import Any, Literal
-
 from evalcore import metrics
-from evalcore.assess.defaults import default
-from evalcore.assess.evidence import Evidence
-from evalcore.assess.fit import Fit, Wanted
-from evalcore.assess.methods import INTERVALS, Interval
-from evalcore.assess.runs import Runs, check_runs, encode_runs, over_runs
-from evalcore.assess.study import Study
-from evalcore.inputs.design import Keywords
-from evalcore.inputs.options import Alternative, check_choice, check_flags, tail_of
+from evalcore.base.checks import Checked
+from evalcore.base.types import ArrayLike, BackendName, Seed
+from evalcore.inference.analysis import analyse
+from evalcore.inference.defaults import DEFAULT
+from evalcore.inference.estimand import Estimand
+from evalcore.inference.limits import Confidence
+from evalcore.inference.method import IntervalMethod
+from evalcore.inference.named_intervals import IntervalName, interval_method
+from evalcore.inference.runs import over_runs
+from evalcore.inputs.options import Alternative, check_flags
+from evalcore.inputs.units import DesignArguments, Over
 from evalcore.metrics import MetricLike
-from evalcore.metrics.arguments import split_models
-from evalcore.metrics.sample import Contrast
+from evalcore.metrics.arguments import place_for, shared_arrays
+from evalcore.metrics.contrast import Contrast
+from evalcore.metrics.metric import ModelData
+from evalcore.metrics.rows import encode
+from evalcore.metrics.runs import Runs, check_runs, encode_runs
+from evalcore.resampling.plan import Resampling
 from evalcore.results import Estimate
 
 
 def estimate(
     metric: MetricLike,
-    *data: Any,
-    method: str | None = None,
+    *data: ModelData,
+    method: IntervalName | IntervalMethod | None = None,
     level: float = 0.95,
     alternative: Alternative = "two-sided",
     runs: bool = False,
-    mask: Any = None,
-    weights: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    over: Literal["rows", "groups"] = "rows",
+    mask: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    over: Over = "rows",
     resamples: int = 10_000,
-    rng: Any = 0,
-    backend: str | None = None,
+    rng: Seed = 0,
+    backend: BackendName | None = None,
 ) -> Estimate:
-    """A metric's value on `data`, with an interval that holds its `level`.
+    """A metric's value on `data`, with a confidence interval that holds its `level`.
 
     Args:
         metric: A name, a `Metric`, or a function of the arrays in `data`.
-        data: The metric's arrays, such as the truth and a prediction. Axis 0 is the row.
+        *data: The metric's arrays, such as the truth and a prediction. Axis 0 is the row.
         method: An interval by name. The default suits the metric and the data.
+        level: The confidence level.
         alternative: "greater" gives a lower bound alone, and "less" an upper one.
         runs: The model's array has a first axis of training runs. The value is their mean,
             and the interval allows for the seeds as well as the examples.
@@ -48,40 +53,57 @@ def estimate(
         groups: Ids of rows that are not independent, such as one patient's.
         strata: Ids of parts of the data whose sizes were fixed in advance.
         over: "groups" gives each group the same weight, however many rows it has.
-        resamples: For the methods that resample.
+        resamples: How many to draw, for the methods that resample.
         rng: An integer or a JAX key.
         backend: "numpy" or "jax". The default follows the arrays.
 
-    >>> estimate("accuracy", [1] * 40, [1] * 40)
-    accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
+    Returns:
+        The value, the interval's limits, and the name of the method that gave them.
+
+    Raises:
+        ValueError: If the data is bad or has two readings, the metric is undefined on it, or the
+            method does not suit it. Under `jit`, a bad value gives NaN instead.
+        TypeError: If an argument has the wrong type, or the metric takes other arrays.
+
+    Example:
+        >>> estimate("accuracy", [1] * 40, [1] * 40)
+        accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
+
+    References:
+        Brown, Cai and DasGupta (2001), Interval estimation for a binomial proportion, Statistical
+            Science 16.
+        Hall (1992), On the removal of skewness by transformation, Journal of the Royal
+            Statistical Society B 54.
     """
     check_flags(runs=runs)
-    wanted, interval = Wanted(level, alternative), interval_named(method, runs)
-    tail, definition = tail_of(*wanted), metrics.get(metric)
-    keywords = Keywords(mask, weights, groups, strata, over)
-    door = definition.door(data, (*keywords, rng), backend)
-    if runs:
-        shared = split_models(definition, data, 1)
-        rows, (span,) = encode_runs(definition, door, shared, {"": data[-1]}, keywords)
-        contrast = Contrast(span, of=len(span))
-    else:
-        rows, contrast = definition.rows(door, data, keywords), Contrast()
-    evidence = Evidence(Study(door, rows, resamples, rng), door.xp.asarray([tail]), contrast)
-    return finish(evidence, interval(evidence), wanted).exported(door)
+    interval = method_for(method, runs)
+    confidence = Confidence.of(level, alternative)
+    definition = metrics.get(metric)
+    design = DesignArguments(mask, weights, groups, strata, over)
+    placement = place_for(definition, data, (*design, rng), backend)
+
+    def computation() -> Checked[Estimate]:
+        if runs:
+            shared = shared_arrays(definition, data, 1)
+            model = {"": data[-1]}
+            rows, (span,) = yield from encode_runs(
+                placement, definition, shared, model, design, runs
+            )
+        else:
+            rows = yield from encode(placement, definition, data, design)
+            span = range(1)
+        analysis = yield from analyse(placement, rows, Resampling.of(placement, resamples, rng))
+        estimand = Estimand(analysis, Contrast(span, models=len(span)))
+        return (yield from interval.estimate(estimand, confidence))
+
+    return placement.run(computation())
 
 
-def interval_named(method: str | None, runs: Runs = False) -> Interval:
+def method_for(method: str | IntervalMethod | None, runs: Runs = False) -> IntervalMethod:
+    """The interval for one model that a call's options stand for."""
     check_runs(runs)
     if method is None:
-        return partial(over_runs, runs=runs) if runs else default
+        return over_runs(same_seeds=runs == "paired") if runs else DEFAULT
     if runs:
         raise ValueError("runs=True has an interval of its own; leave method out")
-    check_choice(method, "method", INTERVALS)
-    return INTERVALS[method]
-
-
-def finish(evidence: Evidence, fit: Fit, wanted: Wanted) -> Estimate:
-    name = f"difference in {evidence.metric.name}" if evidence.paired else evidence.metric.name
-    rows, shape = evidence.design.rows, evidence.study.sample.shape
-    result = wanted.estimate(fit, evidence.value, rows, name, evidence.range, shape)
-    return result.labelled(evidence.metric.labels)
+    return interval_method(method)

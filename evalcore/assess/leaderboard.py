@@ -1,206 +1,182 @@
-"""Which of many models is best, on one test set or across several?"""
+"""Which of many models is best on one test set?"""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
-from typing import Any, Literal
-
-import numpy as np
 
 from evalcore import metrics
-from evalcore.arrays import as_float, as_integer, namespace
-from evalcore.assess import pairwise
-from evalcore.assess.compare import direction_of
-from evalcore.assess.estimate import finish, interval_named
-from evalcore.assess.evidence import Evidence
-from evalcore.assess.fit import Fit, Wanted
-from evalcore.assess.runs import Runs, encode_runs
-from evalcore.assess.study import Study
-from evalcore.assess.verdict import tail_grid
-from evalcore.assess.winner import corrected_score
-from evalcore.backend import Array
-from evalcore.exact import wilcoxon
-from evalcore.inputs import samples
-from evalcore.inputs.alignment import check_alignment
-from evalcore.inputs.design import Keywords
-from evalcore.inputs.door import check_shapes
-from evalcore.inputs.options import backend_for, check_choice, check_flags, tail_of
+from evalcore.assess.estimate import method_for
+from evalcore.base.arrays import as_float, namespace
+from evalcore.base.checks import Checked, in_turn
+from evalcore.base.types import Array, ArrayLike, BackendName, Mesh, Seed
+from evalcore.formulas.winners_curse import corrected_score
+from evalcore.inference import pairwise
+from evalcore.inference.analysis import analyse
+from evalcore.inference.estimand import Estimand
+from evalcore.inference.inversion import alpha_grid
+from evalcore.inference.limits import Confidence, Intervals
+from evalcore.inference.method import IntervalMethod
+from evalcore.inference.named_intervals import IntervalName
+from evalcore.inference.verdict import direction_of
+from evalcore.inputs.models import NamedModels, named_models
+from evalcore.inputs.units import DesignArguments, Over
 from evalcore.metrics import MetricLike
-from evalcore.metrics.arguments import split_models
-from evalcore.metrics.rows import encode
-from evalcore.metrics.sample import Contrast, Sample, tabulate
-from evalcore.resampling.request import at_home
-from evalcore.results import Estimate, Leaderboard, Ranking
-from evalcore.results.codes import Method
+from evalcore.metrics.arguments import place_for, shared_arrays
+from evalcore.metrics.contrast import Contrast
+from evalcore.metrics.metric import ModelData
+from evalcore.metrics.rows import encode_models
+from evalcore.metrics.runs import Runs, encode_runs
+from evalcore.metrics.sample import MOST_CELLS
+from evalcore.resampling.plan import Resampling
+from evalcore.results import Estimate, Leaderboard
+from evalcore.results.codes import method_code
 from evalcore.results.leaderboard import beats
-from evalcore.significance.many import adjust, friedman_test, ranks_by_row
 
 MOST_MERGED = 8
-
-
-def _named(models: Any) -> dict[str, Any]:
-    if not isinstance(models, Mapping) and hasattr(models, "columns"):
-        if len(set(models.columns)) < len(models.columns):
-            raise ValueError(f"the models need different names, got {[*models.columns]!r:.200}")
-        models = {name: models[name] for name in models.columns}
-    if not isinstance(models, Mapping):
-        raise TypeError(
-            f"the models must come as a dict or a data frame, got {type(models).__name__}"
-        )
-    named = {str(name): values for name, values in models.items()}
-    if len(named) < max(2, len(models)):
-        raise ValueError(f"there must be 2 or more models with different names, got {[*models]}")
-    return named
+"""More models' outcomes are seldom alike on a row, so looking for alike rows does not pay."""
 
 
 def leaderboard(
     metric: MetricLike,
-    *data: Any,
-    method: str | None = None,
+    *data: ModelData | NamedModels,
+    method: IntervalName | IntervalMethod | None = None,
     level: float = 0.95,
     higher_is_better: bool | None = None,
     runs: Runs = False,
-    mask: Any = None,
-    weights: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    over: Literal["rows", "groups"] = "rows",
+    mask: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    over: Over = "rows",
     resamples: int = 10_000,
-    rng: Any = 0,
-    backend: str | None = None,
-    mesh: Any = None,
+    rng: Seed = 0,
+    backend: BackendName | None = None,
+    mesh: Mesh | None = None,
 ) -> Leaderboard:
-    """Rank models on the same rows. The last of `data` maps each name to that model's array.
+    """Rank models on the same rows.
 
     The p-values are those of `compare`, adjusted by Holm's method for all pairs at once. The
-    intervals are each model's own, as from `estimate`. The options of both mean the same here.
+    intervals are each model's own, as from `estimate`.
 
-    >>> rows = np.arange(100)
-    >>> right = {"old": rows < 70, "new": rows < 90, "tuned": rows < 91}
-    >>> leaderboard("mean", right, higher_is_better=True).best_set
-    ['tuned', 'new']
+    Args:
+        metric: A name, a `Metric`, or a function of the arrays in `data`.
+        *data: The arrays that all models have in common, such as the truth; then a dict or data
+            frame of each model's array by its name.
+        method: Each model's interval, by name.
+        level: The confidence level of the intervals, and of the ranks all together.
+        higher_is_better: The direction of a metric that has none of its own.
+        runs: As for `compare`.
+        mask: As for `estimate`.
+        weights: As for `estimate`.
+        groups: As for `estimate`.
+        strata: As for `estimate`.
+        over: As for `estimate`.
+        resamples: As for `estimate`.
+        rng: As for `estimate`.
+        backend: As for `estimate`.
+        mesh: As for `bootstrap`.
+
+    Returns:
+        The models from best to worst, with their estimates, possible ranks and the best set.
+
+    Raises:
+        ValueError: As for `compare`; or if the metric has no direction, or there are fewer than
+            two models with different names.
+        TypeError: If an argument has the wrong type, or the models have no names.
+
+    Example:
+        >>> import numpy as np
+        >>> rows = np.arange(100)
+        >>> right = {"old": rows < 70, "new": rows < 90, "tuned": rows < 91}
+        >>> leaderboard("mean", right, higher_is_better=True).best_set
+        ['tuned', 'new']
+
+    References:
+        Holm (1979), A simple sequentially rejective multiple test procedure, Scandinavian Journal
+            of Statistics 6.
+        Mogstad, Romano, Shaikh and Wilhelm (2024), Inference for ranks with applications to
+            mobility across neighbourhoods and academic achievement across countries, Review of
+            Economic Studies 91.
     """
-    wanted = Wanted(level, "two-sided")
-    interval = interval_named(method, runs)
+    each = method_for(method, runs)
     definition = metrics.get(metric)
-    direction = direction_of(definition, higher_is_better, None)
+    direction = direction_of(definition, higher_is_better)
     if direction is None:
         raise ValueError(f"{definition.name} has no direction; pass higher_is_better=")
-    shared, models = split_models(definition, data, 1), _named(data[-1])
-    keywords = Keywords(mask, weights, groups, strata, over)
-    door = definition.door(
-        (*shared, *models.values()), (*keywords, rng), backend_for(backend, mesh)
-    )
-    xp = door.xp
-    given = {repr(name): values for name, values in models.items()}
-    if runs:
-        rows, spans = encode_runs(definition, door, shared, given, keywords, runs)
-    else:
-        rows = encode(definition, door, shared, given, keywords)
-        spans = [range(i, i + 1) for i in range(len(models))]
-
-    def study_of(chosen: slice, sample: Sample | None = None) -> Study:
-        own = rows._replace(models=rows.models[chosen], epsilons=rows.epsilons[chosen])
-        return Study(door, own, resamples, rng, mesh=mesh, given=sample)
-
-    studies = [study_of(slice(span.start, span.stop)) for span in spans]
-    studies[0].sample.with_one_value()
-    # Many models' outcomes are seldom alike on a row, so looking for alike rows does not pay.
-    apart = len(rows.models) > MOST_MERGED
-    together = study_of(slice(None), tabulate(rows, most_cells=0) if apart else None)
-    grid = tail_grid(door, wanted)
-    p_values, gap_errors = (
-        pairwise.of_runs(together, grid, spans, runs)
-        if runs
-        else pairwise.of_models(together, grid)
-    )
-    values = xp.stack([xp.mean(together.sample.value[span.start : span.stop]) for span in spans])
-    order = xp.argsort(-values if direction else values, stable=True)
-    p_values = xp.take(xp.take(p_values, order, axis=0), order, axis=1)
-
-    # Any model that could be the best could have led, so its interval has to hold for them all.
-    contenders = as_float(xp.count_nonzero(~xp.any(beats(p_values, level), axis=0)))
-    tails = grid[:1] / xp.stack([xp.ones_like(contenders), contenders])
-    sides = [
-        Evidence(study, tails, Contrast(range(len(span)), of=len(span)))
-        for study, span in zip(studies, spans, strict=True)
-    ]
-    fits = [interval(side).held(side.value, side.range) for side in sides]
-    estimates = Estimate.stack([finish(*each, wanted) for each in zip(sides, fits, strict=True)])
     sign = 1 if direction else -1
-    key = at_home(door, together.request).key
-    corrected = corrected_score(estimates.value, estimates.std_error, gap_errors, sign, key)
-    estimates = estimates.labelled(tuple(models)).take(order)
-    result = Leaderboard(
-        estimates=estimates,
-        winner=_winner(estimates[0], fits, order[0], corrected, sign),
-        p_values=p_values,
-        order=order,
-        note_bits=estimates.all_note_bits(),
-        given_names=tuple(models),
-        level=level,
-        test="holm",
-    )
-    return result.exported(door)
+    confidence = Confidence.of(level)
+    shared = shared_arrays(definition, data, 1)
+    models = named_models(data[-1])
+    design = DesignArguments(mask, weights, groups, strata, over)
+    placement = place_for(definition, (*shared, *models.values()), (*design, rng), backend, mesh)
+    xp = placement.xp
+
+    def computation() -> Checked[Leaderboard]:
+        given = {repr(name): values for name, values in models.items()}
+        if runs:
+            rows, spans = yield from encode_runs(placement, definition, shared, given, design, runs)
+        else:
+            rows = yield from encode_models(placement, definition, shared, given, design)
+            spans = [range(i, i + 1) for i in range(len(models))]
+        resampling = replace(Resampling.of(placement, resamples, rng), mesh=mesh)
+        apart = yield from in_turn(
+            *(analyse(placement, rows.of_models(x), resampling) for x in spans)
+        )
+        apart[0].sample.require_one_value()
+        most_cells = MOST_CELLS if len(rows.models) <= MOST_MERGED else 0
+        together = yield from analyse(placement, rows, resampling, most_cells)
+
+        alpha = alpha_grid(xp, confidence)
+        if runs:
+            pairs = yield from pairwise.of_runs(together, alpha, spans, runs == "paired")
+        else:
+            pairs = yield from pairwise.of_models(together, alpha)
+        values = together.sample.value
+        means = xp.stack([xp.mean(values[span.start : span.stop]) for span in spans])
+        order = xp.argsort(-sign * means, stable=True)
+        p_values = xp.take(xp.take(pairs.p_values, order, axis=0), order, axis=1)
+
+        # Any model that could be the best could have led, so the leader's interval has to hold for
+        # them all. Each model gets a second interval, at that smaller alpha.
+        contenders = as_float(xp.count_nonzero(~xp.any(beats(p_values, level), axis=0)))
+        alphas = alpha[:1] / xp.stack([xp.ones_like(contenders), contenders])
+        intervals = []
+        own = []
+        for analysis, span in zip(apart, spans, strict=True):
+            estimand = Estimand(analysis, Contrast(range(len(span)), models=len(span)))
+            interval = yield from each(estimand, alphas)
+            intervals.append(interval.clipped(estimand.value, estimand.range))
+            own.append(each.named(estimand.estimate(intervals[-1], confidence)))
+        estimates = Estimate.stack(own)
+        key = placement.data_key(resampling.key)
+        corrected = corrected_score(
+            estimates.value, estimates.std_error, pairs.std_errors, sign, key
+        )
+        estimates = estimates.labelled(tuple(models)).take(order)
+        return Leaderboard(
+            estimates=estimates,
+            winner=_winner(estimates[0], intervals, order[0], corrected, sign),
+            p_values=p_values,
+            order=order,
+            note_bits=estimates.all_note_bits(),
+            given_names=tuple(models),
+            level=level,
+            test="holm",
+        )
+
+    return placement.run(computation())
 
 
-def _winner(own: Estimate, fits: list[Fit], leader: Array, value: Array, sign: int) -> Estimate:
-    """The leader's estimate, whose flattering end moves out to the second tail of its fit."""
+def _winner(
+    own: Estimate, intervals: Sequence[Intervals], leader: Array, value: Array, sign: int
+) -> Estimate:
+    """The leader's estimate at its corrected `value`. Its flattering limit is its second one."""
     xp = namespace(value)
-    low, high = (xp.stack([fit.ends[i][0, 1] for fit in fits])[leader] for i in (0, 1))
+    low = xp.stack([x.low[0, 1] for x in intervals])[leader]
+    high = xp.stack([x.high[0, 1] for x in intervals])[leader]
     return replace(
         own,
         value=value,
         low=xp.minimum(xp.minimum(low, own.low), value) if sign > 0 else own.low,
         high=own.high if sign > 0 else xp.maximum(xp.maximum(high, own.high), value),
-        method_code=as_integer(int(Method.BIAS_CORRECTED), value),
+        method_code=method_code("bias_corrected", value),
     )
-
-
-def rank_across(
-    scores: Any,
-    *,
-    higher_is_better: bool,
-    test: Literal["wilcoxon_holm", "nemenyi"] = "wilcoxon_holm",
-    level: float = 0.95,
-) -> Ranking:
-    """Rank models across data sets. `scores` maps each name to its score on each data set.
-
-    Friedman's test, in Iman and Davenport's form, comes first: no pair's p-value is below its.
-    """
-    from scipy.stats import studentized_range
-
-    check_choice(test, "test", ("wilcoxon_holm", "nemenyi"))
-    alpha = 2 * tail_of(level, "two-sided")
-    door = samples.host_door()
-    check_flags(higher_is_better=higher_is_better)
-    named = _named(scores)
-    check_alignment(named)
-    columns = {name: samples.vector(door, x, repr(name), 2) for name, x in named.items()}
-    check_shapes(columns)
-    table = np.column_stack(list(columns.values()))
-    (n, k), overall = table.shape, friedman_test(table)
-    mean_ranks = ranks_by_row(-table if higher_is_better else table).mean(axis=0)
-    order = np.argsort(mean_ranks, kind="stable")
-    scale = np.sqrt(k * (k + 1) / (12 * n))
-    first, second = np.triu_indices(k, 1)
-    if test == "nemenyi":
-        gaps = np.abs(mean_ranks[order][first] - mean_ranks[order][second])
-        pairs = studentized_range.sf(gaps / scale, k, np.inf)
-    else:
-        ordered = [named[list(named)[model]] for model in order]
-        pairs = adjust([wilcoxon(a, b, zeros="split").p_value for a, b in combinations(ordered, 2)])
-    p_values = np.ones((k, k))
-    p_values[first, second] = p_values[second, first] = np.maximum(pairs, overall.p_value)
-    result = Ranking(
-        mean_ranks=mean_ranks[order],
-        overall=overall,
-        p_values=p_values,
-        critical_difference=scale * studentized_range.isf(alpha, k, np.inf),
-        order=order,
-        note_bits=as_integer(0),
-        given_names=tuple(named),
-        level=level,
-        test=test,
-    )
-    return door.engine.export(result)

@@ -4,13 +4,15 @@
 library's arguments, and `output` prints what the library returns. This file sets the exit status.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
 from contextlib import suppress
 
+from evalcore.base.extras import needs_extra
 from evalcore.cli.errors import GateFailedError, describe_error
-from evalcore.extras import needs_extra
 
 PASSED = 0
 GATE_FAILED = 1
@@ -41,6 +43,8 @@ def _discard_unwritable_output() -> None:
 
 def main() -> None:
     """Run the command in `sys.argv`. Exit with 0, with 1 for a failed gate, or else with 2."""
+    # On its way out Python searches every imported object for garbage, which is a tenth of a run.
+    atexit.register(gc.freeze)
     try:
         if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a name's letters.
             sys.stdout.reconfigure(errors="backslashreplace")

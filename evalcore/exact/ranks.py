@@ -1,26 +1,28 @@
-"""What the rank tests share."""
+"""What the rank tests have in common."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from evalcore.backend import Array
+from evalcore.base.arrays import as_float
+from evalcore.base.types import HostArray
+from evalcore.formulas.p_values import p_value_of
 from evalcore.inputs.options import Alternative
-from evalcore.tails import p_value_of
 
 MOST_WORK = 10**8
 """Array operations that an exact p-value may take, which is a fraction of a second."""
 
 
-def rounding_of(x: Array) -> Array:
+def rounding_of(x: HostArray) -> HostArray:
     """How far arithmetic in float64 may have moved each value, as 0.1 + 0.2 is from 0.3.
 
     Neighbouring float32 numbers are distinct: saturated probabilities differ by no more.
     """
-    return np.finfo(np.float64).eps / 2 * np.abs(np.where(np.isinf(x), 0, x))
+    rounding: HostArray = np.finfo(np.float64).eps / 2 * np.abs(np.where(np.isinf(x), 0, x))
+    return rounding
 
 
-def doubled_ranks(x: Array, rounding: Array) -> Array:
+def doubled_ranks(x: HostArray, rounding: HostArray) -> HostArray:
     """Twice the ranks along the last axis, so that ties have whole ones.
 
     Neighbours are tied if one number lies within the `rounding` of them all. In a longer chain
@@ -43,7 +45,8 @@ def doubled_ranks(x: Array, rounding: Array) -> Array:
         edges = np.flatnonzero(starts)
     ranks = np.empty(x.size, np.int64)
     ranks[order] = np.repeat(edges[:-1] + edges[1:] + 1, np.diff(edges))
-    return ranks.reshape(x.shape) - 2 * firsts
+    within_rows: HostArray = ranks.reshape(x.shape) - 2 * firsts
+    return within_rows
 
 
 def rank_p_value(
@@ -61,7 +64,7 @@ def rank_p_value(
     upper = excess > 0 if alternative == "two-sided" else alternative == "greater"
     tail = exact_tail(upper)
     if tail is None:
-        return float(p_value_of(np.float64(excess / std), alternative)), False
+        return float(p_value_of(as_float(excess / std), alternative)), False
     if alternative != "two-sided":
         return min(tail, 1.0), True
     if tail > 0.25:  # under ties the tail beyond the mean need not be the smaller one

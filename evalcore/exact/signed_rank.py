@@ -1,42 +1,64 @@
 """Wilcoxon's signed-rank test."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from evalcore.backend import Array
+from evalcore.base.arrays import as_float
+from evalcore.base.types import ArrayLike, HostArray
 from evalcore.exact.ranks import MOST_WORK, doubled_ranks, rank_p_value
+from evalcore.formulas.binomial import at_least
 from evalcore.inputs import samples
 from evalcore.inputs.options import Alternative, check_alternative, check_choice
-from evalcore.results import Significance, significance
-from evalcore.results.codes import Method, Note
-from evalcore.tails import at_least
+from evalcore.results.codes import MethodName, Note
+from evalcore.results.significance import Significance, significance
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
 
 
 def wilcoxon(
-    a: Any,
-    b: Any = None,
+    a: ArrayLike,
+    b: ArrayLike | None = None,
     *,
     zeros: Literal["drop", "pratt", "split"] = "drop",
     alternative: Alternative = "two-sided",
 ) -> Significance:
     """Are the differences a − b symmetric about zero?
 
-    Zero differences are dropped before ranking, dropped after it ("pratt"), or have their ranks
-    split between the two sums. The statistic is the sum of the positive ranks or, two-sided,
-    the smaller sum.
+    The p-value is exact, also with ties, unless that would be slow. The result then says so.
 
-    >>> float(wilcoxon([.8, .9, .7, .6, .85, .95], [.7, .8, .8, .5, .65, .65]).p_value * 32)
-    5.0
+    Args:
+        a: One value for each pair.
+        b: The other. Without it, `a` holds the differences.
+        zeros: Zero differences are dropped before ranking, dropped after it ("pratt"), or have
+            their ranks split between the two sums.
+        alternative: "greater" asks only whether `a` is the larger, and "less" whether it is the
+            smaller.
+
+    Returns:
+        The sum of the positive ranks or, two-sided, the smaller sum; the p-value; and the
+        rank-biserial correlation.
+
+    Raises:
+        ValueError: If the values are not finite, or their numbers differ.
+
+    Example:
+        >>> float(wilcoxon([.8, .9, .7, .6, .85, .95], [.7, .8, .8, .5, .65, .65]).p_value * 32)
+        5.0
+
+    References:
+        Wilcoxon (1945), Individual comparisons by ranking methods, Biometrics Bulletin 1.
+        Pratt (1959), Remarks on zeros and ties in the Wilcoxon signed rank procedures, Journal of
+            the American Statistical Association 54.
     """
     check_alternative(alternative)
     check_choice(zeros, "zeros", ("drop", "pratt", "split"))
-    door = samples.host_door()
-    gaps, rounding = samples.differences(door, a, b)
+    host = on_host()
+    gaps, rounding = map(np.asarray, checked(samples.differences(host, a, b)))
     nonzero = gaps != 0
-    ranks = (
-        doubled_ranks(np.abs(gaps[nonzero]), rounding[nonzero]) if nonzero.any() else nonzero[:0]
-    )
+    ranks: HostArray = np.zeros(0, int)
+    if nonzero.any():
+        ranks = doubled_ranks(np.abs(gaps[nonzero]), rounding[nonzero])
     ties = 0 if zeros == "drop" else len(gaps) - len(ranks)
     ranks = ranks + 2 * ties
     above = int(ranks[gaps[nonzero] > 0].sum())
@@ -48,24 +70,25 @@ def wilcoxon(
         alternative,
         lambda upper: _at_most(below if upper else above, ranks),
     )
-    shared = ties * (ties + 1) / 4 if zeros == "split" else 0
-    statistic = (min(above, below) if alternative == "two-sided" else above) / 2 + shared
-    effect = "rank-biserial correlation", (above - below) / max(above + below + 4 * shared, 1)
-    method = Method.WILCOXON_EXACT if exact else Method.WILCOXON_NORMAL
+    of_zeros = ties * (ties + 1) / 4 if zeros == "split" else 0
+    statistic = (min(above, below) if alternative == "two-sided" else above) / 2 + of_zeros
+    effect = ("rank-biserial correlation", (above - below) / max(above + below + 4 * of_zeros, 1))
+    method: MethodName = "wilcoxon_exact" if exact else "wilcoxon_normal"
     notes = 0 if exact else Note.APPROXIMATE
-    return significance(door, method, statistic, p_value, effect, alternative, notes=notes)
+    return host.export(significance(method, statistic, p_value, effect, alternative, notes=notes))
 
 
-def _at_most(limit: int, ranks: Array) -> float | None:
+def _at_most(limit: int, ranks: HostArray) -> float | None:
     """The chance that a random half of `ranks` sums to `limit` or less."""
     total = int(ranks.sum())
     if limit > total // 2:
         beyond = 0.0 if limit >= total else _at_most(total - limit - 1, ranks)
         return None if beyond is None else 1 - beyond
     common = int(np.gcd.reduce(ranks))
-    limit, ranks = limit // common, ranks // common
+    limit = limit // common
+    ranks = ranks // common
     if ranks.max() == 1:  # all tied, which is the sign test
-        return float(at_least(np.float64(len(ranks) - limit), np.float64(len(ranks))))
+        return float(at_least(as_float(len(ranks) - limit), as_float(len(ranks))))
     small = ranks[ranks <= limit]
     if len(small) * limit > MOST_WORK:
         return None

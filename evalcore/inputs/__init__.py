@@ -1,1 +1,1 @@
-"""Checks and encoding at the door: users' arrays, labels, and the four design keywords."""
+"""From what users pass to checked arrays: labels, scores, layouts, and the sampling design."""

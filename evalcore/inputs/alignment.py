@@ -1,11 +1,13 @@
-"""Frames and series pair by position, unless their labels suggest another pairing."""
+"""Arrays must match in shape. Frames pair by position, unless their labels suggest otherwise."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from evalcore.base.types import Array
 
-def column_names(value: object) -> tuple[Any, ...] | None:
-    """Of a pandas or Polars frame; None for anything else."""
+
+def column_names(value: object) -> tuple[Hashable, ...] | None:
+    """The names of a pandas or Polars frame's columns; None for anything else."""
     names = getattr(value, "columns", None)
     return None if names is None or hasattr(value, "column_names") else tuple(names)
 
@@ -44,6 +46,19 @@ def check_column_order(name: str, value: object, classes: Sequence[Hashable] | N
             f"{list(assumed)!r:.80}. To go by name, reorder the columns or pass classes= in their "
             "order; to go by position, pass the frame's .to_numpy()"
         )
+
+
+def check_shapes(arrays: Mapping[str, Array], class_axis: bool = False) -> None:
+    """Require the first array's shape of the others, and allow the classes as one more axis."""
+    (first_name, first), *others = arrays.items()
+    for name, x in others:
+        with_classes = class_axis and x.ndim > 0 and x.shape[:-1] == first.shape and x.shape[-1] > 1
+        if x.shape != first.shape and not with_classes:
+            also = ", or that and one axis of 2 or more classes" if class_axis else ""
+            raise ValueError(
+                f"{name} has shape {x.shape} but {first_name} has shape {first.shape}; "
+                f"give {name} the same shape{also}"
+            )
 
 
 def _ambiguous(first: str, second: str, labels: str, remedy: str) -> ValueError:

@@ -1,17 +1,25 @@
 """What the axes after the first mean: tokens, labels, one-hot classes or outputs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal, TypeAlias
 
-from evalcore.arrays import as_float, as_integer, is_text
-from evalcore.backend import Array, Shape
-from evalcore.inputs.door import Door, check_shapes
+from evalcore.base.arrays import as_float, as_integer, is_real, is_text, namespace
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array
+from evalcore.inputs.alignment import check_shapes
 from evalcore.inputs.labels import Classes, Label, class_index
 from evalcore.inputs.options import check_choice
+from evalcore.inputs.scores import as_scores
+from evalcore.shell.checks import numbers
 
-Layout: TypeAlias = Literal["tokens", "multilabel", "one_hot", "outputs"] | None
+ClassLayout: TypeAlias = Literal["tokens", "multilabel", "one_hot"] | None
+OutputLayout: TypeAlias = Literal["tokens", "outputs"] | None
+Layout: TypeAlias = ClassLayout | OutputLayout
 
-OF_CLASSES: tuple[Layout, ...] = (None, "tokens", "multilabel", "one_hot")
+CLASS_LAYOUTS: tuple[Layout, ...] = (None, "tokens", "multilabel", "one_hot")
+
+WITH_COLUMNS: tuple[Layout, ...] = ("multilabel", "one_hot", "outputs")
+"""The layouts in which the truth's last axis has a column for each label, class or output."""
 
 AMBIGUOUS_CLASSES = (
     "truth is a matrix that could hold a one-hot class in each row, several labels for each row, "
@@ -19,7 +27,9 @@ AMBIGUOUS_CLASSES = (
 )
 
 
-def check_layout(layout: Layout, ignore_index: Label | None, offered: Collection[Layout]) -> None:
+def check_layout(
+    layout: Layout, ignore_index: Label | None, offered: Collection[Layout] = CLASS_LAYOUTS
+) -> None:
     check_choice(layout, "layout", offered)
     if ignore_index is not None and not (isinstance(ignore_index, str) or _is_whole(ignore_index)):
         raise TypeError(f"ignore_index must be one label, such as -100; got {ignore_index!r}")
@@ -31,9 +41,9 @@ def _is_whole(value: object) -> bool:
     return hasattr(value, "__index__") and not isinstance(value, bool)
 
 
-def check_shapes_for(layout: Layout, arrays: dict[str, Array], class_axis: bool) -> None:
+def check_shapes_for(layout: Layout, arrays: Mapping[str, Array], class_axis: bool) -> None:
     """Require shapes that suit `layout` of the truth, which comes first, and the predictions."""
-    if layout in (None, "tokens"):
+    if layout not in WITH_COLUMNS:
         check_shapes(arrays, class_axis)
         return
     (truth_name, truth), *predictions = arrays.items()
@@ -48,59 +58,57 @@ def check_shapes_for(layout: Layout, arrays: dict[str, Array], class_axis: bool)
             check_shapes({truth_name: truth, name: x})
 
 
-def is_one_hot(door: Door, x: Array) -> Array:
+def is_one_hot(x: Array) -> Array:
     """For each row, whether it has one 1 and is 0 elsewhere."""
-    xp = door.xp
+    xp = namespace(x)
     x = as_float(x)
     return xp.all((x == 0) | (x == 1), axis=-1) & (xp.sum(x, axis=-1) == 1)
 
 
-def true_class(door: Door, truth: Array) -> Array:
+def true_class(truth: Array) -> Checked[Array]:
     """The column that each one-hot row marks."""
-    truth = door.numbers(truth, "truth")
-    rule = "each row of a one-hot truth must have one 1 and be 0 elsewhere"
-    door.require(is_one_hot(door, truth), rule)
-    return door.xp.argmax(truth, axis=-1)
+    truth = yield from numbers(truth, "truth")
+    yield Check(is_one_hot(truth), "each row of a one-hot truth must have one 1 and be 0 elsewhere")
+    return namespace(truth).argmax(truth, axis=-1)
 
 
-def beside_one_hot(
-    door: Door, prediction: Array, width: int, classes: Classes | None, scores: bool
-) -> Array:
-    """The prediction for a one-hot truth: `scores` as they are, or else column numbers."""
+def prediction_for_one_hot(
+    prediction: Array, width: int, classes: Classes | None, scores: bool
+) -> Checked[Array]:
+    """The prediction beside a one-hot truth: `scores` as they are, or else column numbers."""
     if prediction.ndim == 2:
-        return prediction if scores else _predicted_class(door, prediction)
+        return prediction if scores else (yield from _predicted_class(prediction))
     if scores:
         raise ValueError(f"prediction needs a column for each of the truth's {width} classes")
     if classes is None or isinstance(classes[0], str) != is_text(prediction):
         classes = tuple(range(width))
-    return class_index(door, prediction, "prediction", classes)
+    return (yield from class_index(prediction, "prediction", classes))
 
 
-def _predicted_class(door: Door, prediction: Array) -> Array:
+def _predicted_class(prediction: Array) -> Checked[Array]:
     """The column with the highest score, in one-hot rows, probabilities or logits."""
-    xp = door.xp
-    scores = door.numbers(prediction, "prediction", infinite=True)
+    xp = namespace(prediction)
+    scores = yield from as_scores(prediction)
     # Rounding each probability to 0 or 1 can leave a row with no class, which is not class 0.
     rounded = xp.all((scores == 0) | (scores == 1))
     rule = "a 0/1 prediction must mark one class in each row; pass the scores before rounding"
-    door.require(~rounded | (xp.sum(scores, axis=-1) == 1), rule)
+    yield Check(~rounded | (xp.sum(scores, axis=-1) == 1), rule)
     return xp.argmax(scores, axis=-1)
 
 
-def is_counted(door: Door, truth: Array, ignore_index: Label) -> Array:
+def is_counted(truth: Array, ignore_index: Label) -> Array:
     """Which true labels are not `ignore_index`."""
     if isinstance(ignore_index, str) != is_text(truth):
         raise TypeError(f"ignore_index={ignore_index!r} and the truth must both be text or numbers")
     if isinstance(ignore_index, str):
         return truth != ignore_index
-    real = door.xp.isdtype(truth.dtype, "real floating")
-    return (truth if real else as_integer(truth)) != int(ignore_index)
+    return (truth if is_real(truth) else as_integer(truth)) != int(ignore_index)
 
 
-def filled(door: Door, x: Array, present: Array) -> Array:
+def fill_absent(x: Array, present: Array) -> Array:
     """`x` with each absent entry overwritten by the first present one, so that checks pass."""
-    xp = door.xp
-    trailing: Shape = x.shape[present.ndim :]
+    xp = namespace(x, present)
+    trailing = x.shape[present.ndim :]
     first = xp.argmax(xp.astype(xp.reshape(present, (-1,)), xp.int8), keepdims=True)
     stand_in = xp.take(xp.reshape(x, (-1, *trailing)), first, axis=0)[0, ...]
     return xp.where(xp.reshape(present, present.shape + (1,) * len(trailing)), x, stand_in)

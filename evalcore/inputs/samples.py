@@ -1,58 +1,69 @@
-"""Plain vectors and count tables, as the tests take them."""
+"""Plain vectors and tables of counts, as the tests and the closed-form intervals take them."""
 
-from typing import Any
+from typing import NamedTuple
 
-from evalcore.arrays import is_text
-from evalcore.backend import Array
-from evalcore.chunks import chunked
-from evalcore.inputs.alignment import check_alignment
-from evalcore.inputs.door import Door, check_shapes
+from evalcore.base.arrays import is_boolean, namespace
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array, ArrayLike
+from evalcore.inputs.alignment import check_alignment, check_shapes
+from evalcore.shell.checks import numbers
+from evalcore.shell.chunks import chunked
+from evalcore.shell.placement import Placement, widened
 
 
-def vector(door: Door, value: Any, name: str, least: int = 1, infinite: bool = False) -> Array:
-    x = door.array(value, name)
+def vector(x: Array, name: str, least: int = 1, infinite: bool = False) -> Checked[Array]:
+    """A converted array, which has to be a vector of `least` or more numbers."""
     if x.ndim != 1 or x.shape[0] < least:
         raise ValueError(f"{name} must be a vector of {least} or more values, got shape {x.shape}")
-    return door.numbers(x, name, infinite=infinite)
+    return numbers(widened(x), name, infinite=infinite)
 
 
-def pairs(door: Door, a: Any, b: Any, least: int = 1) -> tuple[Array, Array]:
-    """Two vectors of one length. Without `b`, `a` holds the differences."""
-    check_alignment({"a": a, "b": b})
-    a = vector(door, a, "a", least)
-    b = door.xp.zeros_like(a) if b is None else vector(door, b, "b", least)
-    check_shapes({"a": a, "b": b})
-    return a, b
-
-
-def differences(door: Door, a: Any, b: Any, least: int = 1) -> tuple[Array, Array]:
-    """a − b, in which what is only rounding is zero, and how large each one's rounding may be."""
-    xp = door.xp
-
-    def subtract(a: Array, b: Array) -> tuple[Array, Array]:
-        gaps, rounding = a - b, 2 * door.epsilon * xp.maximum(xp.abs(a), xp.abs(b))
-        return xp.where(xp.abs(gaps) <= rounding, 0.0, gaps), rounding
-
-    gaps, rounding = chunked(subtract, *pairs(door, a, b, least))
-    return gaps, rounding
-
-
-def counts(door: Door, value: Any, name: str) -> Array:
-    x = door.numbers(door.array(value, name), name)
-    door.require((x >= 0) & (x == door.xp.round(x)), f"{name} must hold counts from 0 up", x)
+def matrix(x: Array, name: str, rows: str) -> Array:
+    """A converted array, which has to have a column for each model."""
+    if x.ndim != 2 or min(x.shape) < 2:
+        raise ValueError(f"{name} must be ({rows}, models), with 2 or more of each; got {x.shape}")
     return x
 
 
-def outcomes(door: Door, value: Any, name: str) -> Array:
+class Differences(NamedTuple):
+    values: Array
+    """a − b, with zero for what is only rounding."""
+    rounding: Array
+    """How large each one's rounding error may be."""
+
+
+def differences(
+    placement: Placement, a: ArrayLike, b: ArrayLike | None, least: int = 1
+) -> Checked[Differences]:
+    """The differences of two paired vectors. Without `b`, `a` holds them."""
+    check_alignment({"a": a, "b": b})
+    xp = placement.xp
+    given_a = placement.convert(a, "a")
+    first = yield from vector(given_a, "a", least)
+    given_b = xp.zeros_like(first) if b is None else placement.convert(b, "b")
+    second = yield from vector(given_b, "b", least)
+    check_shapes({"a": first, "b": second})
+    epsilon = placement.epsilon_of(given_a, given_b)
+
+    def subtract(a: Array, b: Array) -> Differences:
+        values = a - b
+        rounding = 2 * epsilon * xp.maximum(xp.abs(a), xp.abs(b))
+        return Differences(xp.where(xp.abs(values) <= rounding, 0.0, values), rounding)
+
+    return Differences(*chunked(subtract, first, second))
+
+
+def counts(x: Array, name: str) -> Checked[Array]:
+    """Whole numbers from 0 up, as floats."""
+    x = yield from numbers(x, name)
+    yield Check((x >= 0) & (x == namespace(x).round(x)), f"{name} must hold counts from 0 up", x)
+    return x
+
+
+def outcomes(x: Array, name: str) -> Checked[Array]:
     """Right or wrong, as Booleans."""
-    x = door.array(value, name)
-    if not is_text(x) and door.xp.isdtype(x.dtype, "bool"):
+    if is_boolean(x):
         return x
-    x = door.numbers(x, name)
-    door.require((x == 0) | (x == 1), f"{name} must be 0/1 or Boolean: right or wrong", x)
+    x = yield from numbers(x, name)
+    yield Check((x == 0) | (x == 1), f"{name} must be 0/1 or Boolean: right or wrong", x)
     return x == 1
-
-
-def host_door() -> Door:
-    """For what runs on SciPy, and so takes JAX arrays only outside `jit`."""
-    return Door(backend="numpy")

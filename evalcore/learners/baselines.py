@@ -8,9 +8,9 @@ import numpy as np
 
 from evalcore.base.types import ArrayLike, HostArray
 from evalcore.inputs.alignment import column_names
-from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.options import check_flags
 from evalcore.learners.features import ColumnNames, check_columns, check_rows
+from evalcore.shell.convert import to_numpy
 from evalcore.splits.rows import Features, count_rows, one_per_row
 
 
@@ -155,8 +155,7 @@ class Memory(Constant):
         """The proportions of the classes among equal training rows, or else among all."""
         check_columns(self.columns, x)
         votes = np.array([self.votes.get(row, self.priors) for row in _hashable_rows(x)])
-        totals: HostArray = votes.sum(axis=1, keepdims=True)
-        return votes / totals
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)

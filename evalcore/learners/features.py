@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import is_jax_array
 
 from evalcore.base.types import HostArray
 from evalcore.inputs.alignment import check_alignment, column_names, is_reordering
+from evalcore.shell.fits import from_device
 from evalcore.splits.rows import Features, is_dict_of_arrays
 
 ColumnNames: TypeAlias = tuple[Hashable, ...] | None
@@ -34,8 +34,10 @@ def _indexable(x: _Container) -> Features:
         x = x.tocsr()
     elif hasattr(x, "detach"):
         x = np.asarray(x.detach())
-    elif is_jax_array(x) or (hasattr(x, "__array__") and not hasattr(x, "__getitem__")):
+    elif hasattr(x, "__array__") and not hasattr(x, "__getitem__"):
         x = np.asarray(x)
+    else:
+        x = from_device(x)
     converted: Features = x
     return converted
 
@@ -59,10 +61,11 @@ def take_rows(x: Features, rows: HostArray) -> Features:
 def take_pairs(x: Features, rows: HostArray, columns: HostArray) -> Features:
     """The entries of a kernel or distance matrix between `rows` and the training `columns`."""
     matrix = x.tocsr() if hasattr(x, "tocsr") else np.asarray(x)
-    return matrix[np.ix_(rows, columns)]
+    entries: Features = matrix[np.ix_(rows, columns)]
+    return entries
 
 
-def check_rows(x: Features, **others: object) -> None:
+def check_rows(x: object, **others: object) -> None:
     """Refuse pandas inputs whose indexes have the same labels in another order."""
     parts = {f"x[{name!r}]": part for name, part in x.items()} if is_dict_of_arrays(x) else {}
     check_alignment({"x": x, **parts, **others})

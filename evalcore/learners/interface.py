@@ -7,7 +7,7 @@ from typing import TypeAlias, cast
 
 import numpy as np
 
-from evalcore.arrays import as_float, namespace
+from evalcore.base.arrays import as_float, namespace
 from evalcore.base.types import Array, HostArray, Numeric
 from evalcore.learners.protocol import Learner, LearnerLike, ModelT
 from evalcore.learners.scikit.adapter import Sklearn

@@ -1,39 +1,35 @@
-"""Metrics. Each name that `estimate` accepts is a constructor here, which takes its options."""
+"""Metrics. Each name that `estimate` accepts is a constructor here, which takes its options.
+
+The metrics of labels and scores share these options:
+
+- `positive` names the positive class.
+- `classes` declares the labels, which under `jit` is quicker than finding them. With a column for
+  each class or label, it names the columns, which are otherwise 0, 1, ...
+- `threshold` turns one score into a label, positive from the threshold up.
+- `from_logits` says that the predictions are logits. A metric of labels then takes the largest of
+  each row's, or for one logit its sign.
+- `layout` says what a matrix of truths is: "multilabel", "one_hot" or "tokens".
+- `ignore_index` is a true label, such as -100, whose entries do not count.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias, cast
 
-from evalcore.metrics.classification import (
+from evalcore.metrics.constructors.agreement import balanced_accuracy, kappa, mcc
+from evalcore.metrics.constructors.classification import (
     accuracy,
-    balanced_accuracy,
     error_rate,
     exact_match,
-    f1,
     hamming_loss,
-    kappa,
-    macro_f1,
-    mcc,
-    npv,
-    precision,
-    recall,
-    specificity,
 )
+from evalcore.metrics.constructors.ranking import average_precision, roc_auc
+from evalcore.metrics.constructors.rates import f1, macro_f1, npv, precision, recall, specificity
+from evalcore.metrics.constructors.regression import mae, mse, r2, rmse
+from evalcore.metrics.constructors.scoring import brier, ece, log_loss, top_k_accuracy
+from evalcore.metrics.constructors.values import mean, median, pass_at_k, perplexity
 from evalcore.metrics.function import from_function
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.names import CONSTRUCTORS, constructor_of
-from evalcore.metrics.regression import mae, mse, r2, rmse
-from evalcore.metrics.scoring import (
-    average_precision,
-    brier,
-    ece,
-    log_loss,
-    mean,
-    median,
-    pass_at_k,
-    perplexity,
-    roc_auc,
-    top_k_accuracy,
-)
 from evalcore.metrics.sums import from_sums
 
 __all__ = [
@@ -44,7 +40,10 @@ __all__ = [
     "sensitivity", "specificity", "top_k_accuracy",
 ]  # fmt: skip
 
-MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+MetricLike: TypeAlias = str | Metric | Callable[..., object]
+"""A metric's name, a `Metric`, or a function of the arrays."""
+
+SeveralMetrics: TypeAlias = Sequence[MetricLike] | Mapping[str, MetricLike]
 
 NAMED = {name: constructor() for name, constructor in CONSTRUCTORS.items()}
 
@@ -53,7 +52,22 @@ ppv = precision
 
 
 def get(metric: MetricLike) -> Metric:
-    """The `Metric` for a name, a `Metric` or a plain function."""
+    """The `Metric` that an argument stands for.
+
+    Args:
+        metric: A name, a `Metric`, a constructor, or a plain function.
+
+    Returns:
+        The metric, with its default options if it was given by name.
+
+    Raises:
+        ValueError: If no metric has that name.
+        TypeError: If it is none of those things.
+
+    Example:
+        >>> get("auroc").name
+        'roc_auc'
+    """
     if isinstance(metric, Metric):
         return metric
     if isinstance(metric, str):
@@ -63,10 +77,11 @@ def get(metric: MetricLike) -> Metric:
             f"the first argument must be a metric's name, a Metric or a function, "
             f"got {type(metric).__name__}"
         )
-    return metric() if metric in CONSTRUCTORS.values() else from_function(metric)
+    return get(metric.__name__) if metric in CONSTRUCTORS.values() else from_function(metric)
 
 
-def are_several(metric: Any) -> bool:
+def are_several(metric: object) -> bool:
+    """Whether it is a list or dict of metrics, whose results then come as a dict."""
     return isinstance(metric, list | tuple | Mapping)
 
 
@@ -75,15 +90,13 @@ def _key(metric: MetricLike) -> str:
     return metric if isinstance(metric, str) and metric not in NAMED else get(metric).name
 
 
-def named(
-    metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
-) -> dict[str, Metric]:
+def named(metric: MetricLike | SeveralMetrics) -> dict[str, Metric]:
     """One metric, or a list or dict of them, by name."""
-    given: Any = metric if are_several(metric) else [metric]
-    if isinstance(given, Mapping):
-        found = {str(name): get(each) for name, each in given.items()}
+    if isinstance(metric, Mapping):
+        pairs = [(str(name), get(each)) for name, each in metric.items()]
     else:
-        found = {_key(each): get(each) for each in given}
-    if len(found) != len(given) or not found:
+        given = cast(Sequence[MetricLike], metric if are_several(metric) else [metric])
+        pairs = [(_key(each), get(each)) for each in given]
+    if len(dict(pairs)) != len(pairs) or not pairs:
         raise ValueError("metric needs one or more with different names; a dict can name them")
-    return found
+    return dict(pairs)

@@ -1,12 +1,30 @@
 """Which of a call's arrays all models share, and which are each model's own."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-from evalcore.metrics.definition import Definition
+from evalcore.base.types import Mesh
+from evalcore.metrics.metric import Metric
+from evalcore.shell.placement import Placement, place
+
+T = TypeVar("T")
+
+AS_TUPLES = "Pass a tuple of arrays for each model, as in (errors_a, words), (errors_b, words)"
 
 
-def own_arrays(metric: Definition, model: Any, shared: int) -> tuple[Any, ...]:
+def place_for(
+    metric: Metric,
+    data: Sequence[object],
+    others: Sequence[object],
+    backend: str | None = None,
+    mesh: Mesh | None = None,
+) -> Placement:
+    """Where a call of `metric` runs. A user's function may work on one backend's arrays only."""
+    arrays = flattened(data)
+    return place(*arrays, others=others, backend=backend, mesh=mesh, on_backend=metric.takes_rows)
+
+
+def own_arrays(metric: Metric, model: object, shared: int) -> tuple[object, ...]:
     """One model's arrays: those of a tuple of arrays, or else the one that it is.
 
     A tuple of numbers, of text or of tuples is a vector or a matrix, as it is to NumPy.
@@ -18,13 +36,13 @@ def own_arrays(metric: Definition, model: Any, shared: int) -> tuple[Any, ...]:
     return model if shared + len(model) == len(metric.arguments) else (model,)
 
 
-def _is_array(value: Any) -> bool:
+def _is_array(value: object) -> bool:
     return isinstance(value, list | tuple | range) or len(getattr(value, "shape", ())) > 0
 
 
-def flattened(data: Sequence[Any]) -> tuple[Any, ...]:
+def flattened(data: Sequence[object]) -> tuple[object, ...]:
     """The arrays that decide a call's backend, with those inside tuples and lists of runs."""
-    found: list[Any] = []
+    found: list[object] = []
     for value in data:
         if isinstance(value, list | tuple) and value and _is_array(value[0]):
             found += flattened(value if isinstance(value, tuple) else value[:1])
@@ -33,22 +51,34 @@ def flattened(data: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(found)
 
 
-def split_models(metric: Definition, data: Sequence[Any], count: int) -> Sequence[Any]:
-    """The arrays before the last `count`, which are the models'."""
-    if len(data) < count:
-        raise wrong_count(metric, count, len(data))
-    return data[: len(data) - count]
+def shared_arrays(metric: Metric, data: Sequence[T], models: int) -> Sequence[T]:
+    """The arrays before the last one or two, which are the models'."""
+    if len(data) < models:
+        raise _wrong_count(metric, models, len(data))
+    return data[: len(data) - models]
 
 
-def wrong_count(metric: Definition, models: int, given: int) -> TypeError:
+def check_pairing(metric: Metric, shared: int, a: object, b: object) -> None:
+    """With declared columns, refuse arrays whose order alone says which model they belong to."""
+    columns = metric.axes.columns
+    are_tuples = all(own_arrays(metric, x, shared) is x for x in (a, b))
+    if columns is not None and shared and not are_tuples:
+        surplus = f", and column {columns + 1} would be surplus" if shared >= columns else ""
+        raise ValueError(
+            f"the order of {shared + 2} arrays does not say which are A's and which are "
+            f"B's{surplus}. {AS_TUPLES}"
+        )
+
+
+def _wrong_count(metric: Metric, models: int, given: int) -> TypeError:
     *first, last = metric.arguments or ("...", "values")
     own = [last] if models == 1 else [f"{last} A", f"{last} B"]
     return TypeError(f"{metric.name} takes ({', '.join(first + own)}); got {given} arrays")
 
 
 def by_name(
-    metric: Definition, shared: Sequence[Any], models: dict[str, Any]
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    metric: Metric, shared: Sequence[object], models: Mapping[str, object]
+) -> tuple[dict[str, object], list[dict[str, object]]]:
     """The shared arrays and each model's, by the names that messages call them."""
     own = {name: own_arrays(metric, model, len(shared)) for name, model in models.items()}
     counts = {len(arrays) for arrays in own.values()}
@@ -59,7 +89,7 @@ def by_name(
     names = metric.arguments or [f"array {i + 1}" for i in range(count)]
     if count != len(names):
         shown = 2 if [*models] == ["A", "B"] else 1
-        raise wrong_count(metric, shown, len(shared) + shown)
+        raise _wrong_count(metric, shown, len(shared) + shown)
     each = [
         {f"{name} {model}".strip(): x for name, x in zip(names[len(shared) :], arrays, strict=True)}
         for model, arrays in own.items()

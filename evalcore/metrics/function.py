@@ -1,92 +1,34 @@
-"""A user's own metric as any function of the data."""
+"""A user's own metric as any function of the data.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Its table is the identity, so that the sums are the weights of the rows themselves. Its context is
+the data.
+"""
+
+from collections.abc import Callable, Sequence
 from inspect import Parameter
 from math import inf, nan
-from typing import Any, ClassVar, Literal
+from typing import Literal, cast
 
-from evalcore.arrays import as_integer, is_text, namespace
-from evalcore.backend import Array, backend_of
-from evalcore.inputs.door import Door
-from evalcore.inputs.options import check_choice, check_flags, checked_bounds
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_integer, is_text, namespace
+from evalcore.base.checks import Checked
+from evalcore.base.functions import bind
+from evalcore.base.types import Array, Numeric
+from evalcore.inputs.options import Bounds, check_bounds, check_choice, check_flags
 from evalcore.metrics import scikit
-from evalcore.metrics.definition import Context, Features
-from evalcore.metrics.metric import Metric
-from evalcore.metrics.table import Table, sparse
-
-
-def finite_or_nan(values: Array) -> Array:
-    xp = namespace(values)
-    return xp.where(xp.isfinite(values), values, nan)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Function(Metric):
-    """Its table is the identity, so that the sums are the weights of the rows themselves."""
-
-    function: Callable[..., Any]
-    weights_keyword: str | None
-    requires_weights: bool
-    is_declared: bool
-    """Whether `needs` is known. If not, it is "values", for want of better."""
-    methods: tuple[str, ...] | None
-    """The model's methods that it accepts, in order of preference, if `needs` does not say."""
-
-    smooth: ClassVar[bool] = False
-    takes_rows: ClassVar[bool] = True
-
-    def encode(
-        self, door: Door, shared: list[Array], models: list[Array]
-    ) -> tuple[list[Features], int]:
-        for i, x in enumerate(shared + models):
-            if not is_text(x):
-                door.numbers(x, f"array {i + 1}", infinite=True)
-        # The features become the context, which a result may keep.
-        own = [door.xp.asarray(x, copy=True) for x in shared + models]
-        return [(*own[: len(shared)], model) for model in own[len(shared) :]], 0
-
-    def tabulate(self, features: Features, classes: int) -> tuple[Table, Context]:
-        xp, n = namespace(*features), features[0].shape[0]
-        return sparse(n, (xp.arange(n), xp.ones(n))), features
-
-    def of_rows(self, picks: Array, context: Context) -> Array:
-        return finite_or_nan(
-            backend_of(picks).vectorize(lambda rows: self._call(rows, context), picks)
-        )
-
-    def _call(self, rows: Array, data: Features) -> Array:
-        xp = namespace(rows)
-        picked = [xp.take(x, rows, axis=0) for x in data]
-        if self.requires_weights and self.weights_keyword:
-            return self.function(*picked, **{self.weights_keyword: xp.ones(rows.shape)})
-        return self.function(*picked)
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        backend = backend_of(sums)
-        xp = backend.xp
-
-        def call(weights: Array) -> Array:
-            if self.weights_keyword is not None:
-                return self.function(*context, **{self.weights_keyword: weights})
-            if backend.is_traced(weights) or xp.any(weights != xp.round(weights)):
-                raise TypeError(
-                    f"{self.name} needs a weights (or sample_weight) parameter for importance or "
-                    "Bayesian weights, and on JAX for groups, Poisson weights or a traced mask"
-                )
-            rows = xp.repeat(xp.arange(weights.shape[0]), as_integer(weights))
-            if rows.shape[0] == 0:
-                return nan * self.function(*context)
-            return self._call(rows, context)
-
-        return finite_or_nan(backend.vectorize(call, sums))
+from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.formula import Context, Formula
+from evalcore.metrics.metric import Metric, PlainFunction
+from evalcore.metrics.statistics import Sparse, sparse
+from evalcore.shell.checks import numbers
+from evalcore.shell.shortcuts import surely
 
 
 def from_function(
-    function: Callable[..., Any],
+    function: Callable[..., object],
     *,
     name: str | None = None,
-    bounds: tuple[float, float] = (-inf, inf),
+    bounds: Bounds = (-inf, inf),
     higher_is_better: bool | None = None,
     needs: Literal["labels", "scores", "probabilities"] | None = None,
 ) -> Metric:
@@ -107,9 +49,17 @@ def from_function(
             the function's `pos_label` or else the later class; for more, a column for each class
             in sorted order.
 
-    >>> margin = from_function(lambda y, p: p[y == 1].mean() - p[y == 0].mean(), needs="scores")
-    >>> float(margin([0, 1, 1], [0.25, 0.5, 1.0]))
-    0.5
+    Returns:
+        The metric. Its default interval is a bootstrap, which calls it once for each resample.
+
+    Raises:
+        ValueError: If `bounds` or `needs` is not valid.
+        TypeError: If `function` is a scorer of several metrics.
+
+    Example:
+        >>> margin = from_function(lambda y, p: p[y == 1].mean() - p[y == 0].mean(), needs="scores")
+        >>> float(margin([0, 1, 1], [0.25, 0.5, 1.0]))
+        0.5
     """
     check_choice(needs, "needs", (None, "labels", "scores", "probabilities"))
     if scikit.is_scorer(function):
@@ -124,21 +74,84 @@ def from_function(
         traits = traits._replace(higher_is_better=bool(higher_is_better))
     parameters = scikit.parameters_of(function)
     keyword = next((key for key in ("sample_weight", "weights") if key in parameters), None)
-    return Function(
-        name=name or own_name,
-        bounds=checked_bounds(bounds),
-        higher_is_better=traits.higher_is_better,
-        needs=traits.needs or "values",
-        arguments=None,
-        undefined_when="its function is not finite",
-        function=function,
+    plain = PlainFunction(
+        function,
         weights_keyword=keyword,
         requires_weights=keyword is not None and parameters[keyword].default is Parameter.empty,
         is_declared=traits.needs is not None,
         methods=traits.methods,
     )
+    of_weights = bind(_of_weights, plain=plain, name=name or own_name)
+    return Metric(
+        name=name or own_name,
+        bounds=check_bounds(bounds),
+        higher_is_better=traits.higher_is_better,
+        needs=traits.needs or "values",
+        arguments=None,
+        undefined_when="its function is not finite",
+        encode=_encode,
+        statistics=_statistics,
+        value=Formula(of_weights, of_rows=bind(_of_rows, plain=plain)),
+        function=plain,
+    )
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def name_of(function: Callable[..., object]) -> str:
     name = getattr(function, "__name__", "")
     return name if name.isidentifier() else "metric"
+
+
+def finite_or_nan(values: Array) -> Array:
+    xp = namespace(values)
+    return xp.where(xp.isfinite(values), values, nan)
+
+
+def _encode(options: Options, shared: Sequence[Array], models: Sequence[Array]) -> Checked[Encoded]:
+    arrays = [*shared, *models]
+    for i, x in enumerate(arrays):
+        if not is_text(x):
+            yield from numbers(x, f"array {i + 1}", infinite=True)
+    # The features become the context, which a result may keep.
+    own = [namespace(*arrays).asarray(x, copy=True) for x in arrays]
+    return Encoded([(*own[: len(shared)], model) for model in own[len(shared) :]])
+
+
+def _statistics(features: Features, classes: int) -> tuple[Sparse, Context]:
+    xp = namespace(*features)
+    n = features[0].shape[0]
+    return sparse(n, (xp.arange(n), xp.ones(n))), features
+
+
+def _call(plain: PlainFunction, data: Sequence[Array], weights: Array | None = None) -> Numeric:
+    keyword = plain.weights_keyword
+    keywords = {} if weights is None or keyword is None else {keyword: weights}
+    return cast(Numeric, plain.function(*data, **keywords))
+
+
+def _call_on_rows(plain: PlainFunction, data: Context, rows: Array) -> Numeric:
+    xp = namespace(rows)
+    weights = xp.ones(rows.shape) if plain.requires_weights else None
+    return _call(plain, [xp.take(x, rows, axis=0) for x in data], weights)
+
+
+def _of_rows(picks: Array, data: Context, *, plain: PlainFunction) -> Array:
+    values = backend_of(picks).vectorize(lambda rows: _call_on_rows(plain, data, rows), picks)
+    return finite_or_nan(values)
+
+
+def _of_weights(sums: Array, data: Context, *, plain: PlainFunction, name: str) -> Array:
+    xp = namespace(sums)
+
+    def of_one_resample(weights: Array) -> Numeric:
+        if plain.weights_keyword is not None:
+            return _call(plain, data, weights)
+        # Whole weights can be passed by repeating rows, if the rows' number need not be fixed.
+        if not surely(xp.all(weights == xp.round(weights))):
+            raise TypeError(
+                f"{name} needs a weights (or sample_weight) parameter for importance or "
+                "Bayesian weights, and on JAX for groups, Poisson weights or a traced mask"
+            )
+        rows = xp.repeat(xp.arange(weights.shape[0]), as_integer(weights))
+        return _call_on_rows(plain, data, rows) if rows.shape[0] else nan * _call(plain, data)
+
+    return finite_or_nan(backend_of(sums).vectorize(of_one_resample, sums))

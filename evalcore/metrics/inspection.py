@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 from evalcore.metrics import scikit
 from evalcore.metrics.metric import Metric
@@ -25,7 +24,7 @@ SCORE_METRICS = frozenset({
 LIBRARIES = ("builtins", "evalcore", "jax", "numpy", "pandas", "scipy", "sklearn")
 
 
-def sign_of_scores(function: Callable[..., Any]) -> str | None:
+def sign_of_scores(function: Callable[..., object]) -> str | None:
     """Why `function` seems to want scores, as a clause; None if nothing suggests it."""
     for parameter in list(scikit.parameters_of(function))[1:2]:
         if SCORE_PARAMETER.search(parameter.lower()):
@@ -42,7 +41,7 @@ def _names_used(value: object, seen: dict[int, object]) -> Iterator[str]:
     inner: list[object] = []
     if isinstance(value, Metric):
         yield re.sub(r"_\d+_", "_k_", value.name)
-        inner = [value.option("function")]
+        inner = [value.function and value.function.function]
     elif isinstance(value, partial):
         inner = [value.func, *value.args, *value.keywords.values()]
     elif isinstance(value, MethodType):

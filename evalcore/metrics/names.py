@@ -4,18 +4,30 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
 
-from evalcore.metrics import classification, regression, scoring
+from evalcore.metrics.constructors import (
+    agreement,
+    classification,
+    ranking,
+    rates,
+    regression,
+    scoring,
+    values,
+)
 from evalcore.metrics.metric import Metric
 
 CONSTRUCTORS: dict[str, Callable[..., Metric]] = {
     name: getattr(module, name)
     for module, names in (
-        (scoring, "mean median"),
-        (classification, "accuracy error_rate balanced_accuracy precision recall specificity npv"),
-        (classification, "f1 macro_f1 mcc kappa exact_match hamming_loss"),
-        (scoring, "top_k_accuracy log_loss brier ece perplexity pass_at_k"),
+        (values, "mean median"),
+        (classification, "accuracy error_rate"),
+        (agreement, "balanced_accuracy"),
+        (rates, "precision recall specificity npv f1 macro_f1"),
+        (agreement, "mcc kappa"),
+        (classification, "exact_match hamming_loss"),
+        (scoring, "top_k_accuracy log_loss brier ece"),
+        (values, "perplexity pass_at_k"),
         (regression, "mse rmse mae r2"),
-        (scoring, "roc_auc average_precision"),
+        (ranking, "roc_auc average_precision"),
     )
     for name in names.split()
 }
@@ -59,10 +71,20 @@ _KNOWN: dict[str, Callable[..., Metric]] = {
 
 
 def constructor_of(name: str) -> Callable[..., Metric]:
-    """The function that makes the metric called `name`, in any letter case, from its options.
+    """The function that makes a metric from its options.
 
-    >>> constructor_of("micro_f1")(layout="multilabel").name, constructor_of("PPV")().name
-    ('micro_f1', 'precision')
+    Args:
+        name: The metric's name or one of its other names, in any letter case.
+
+    Returns:
+        One of this module's constructors.
+
+    Raises:
+        ValueError: If no metric has that name.
+
+    Example:
+        >>> constructor_of("micro_f1")(layout="multilabel").name, constructor_of("PPV")().name
+        ('micro_f1', 'precision')
     """
     plain = name.lower()
     if plain in _KNOWN:

@@ -1,33 +1,58 @@
 """From a truth and predictions as the user lays them out, to what a metric's `encode` takes."""
 
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-from evalcore.backend import Array, Shape
+from evalcore.base.checks import Checked, Conditional, in_turn
+from evalcore.base.types import Array, ArrayLike, Shape
 from evalcore.inputs import codings, layouts
-from evalcore.inputs.alignment import check_column_order, column_names
-from evalcore.inputs.codings import Facts
-from evalcore.inputs.design import entry_mask
-from evalcore.inputs.door import Door
+from evalcore.inputs.alignment import check_column_order, check_shapes, column_names
+from evalcore.inputs.codings import LabelFacts
 from evalcore.inputs.labels import Classes
-from evalcore.metrics.definition import Definition
+from evalcore.inputs.units import entry_mask
+from evalcore.metrics.metric import Metric
+from evalcore.shell.placement import Placement
 
 
 class Reading(NamedTuple):
-    """The arguments of `encode`, and the metric with options that suit them."""
+    """The arrays for `encode`, and the metric with options that suit them."""
 
-    metric: Definition
-    shared: list[Array]
-    models: list[Array]
+    metric: Metric
+    shared: Sequence[Array]
+    models: Sequence[Array]
 
 
-def named_columns(metric: Definition, given: dict[str, Any]) -> Classes | None:
+def entry_shape(metric: Metric, arrays: Mapping[str, Array]) -> Shape:
+    """Check the arrays' shapes, and return the leading axes, which index entries."""
+    first, *others = arrays.values()
+    layout = metric.options.layout
+    if metric.arguments is None:
+        if any(x.shape[0] != first.shape[0] for x in others):
+            shapes = ", ".join(f"{name} {x.shape}" for name, x in arrays.items())
+            raise ValueError(f"all arrays must have the same number of rows, got {shapes}")
+        return (first.shape[0],)
+    if metric.axes.whole_rows:
+        check_shapes(arrays)
+        return (first.shape[0],)
+    layouts.check_shapes_for(layout, arrays, metric.needs in ("scores", "probabilities"))
+    shape = tuple(first.shape[:-1] if layout == "one_hot" or metric.takes_present else first.shape)
+    if metric.axes.needs_layout and layout is None and prod(shape[1:]) > 1:
+        raise ValueError(
+            f"truth has shape {shape}, which could be several outputs or tokens. For the mean of "
+            f'each output\'s {metric.name}, use ec.metrics.{metric.name}(layout="outputs"); to '
+            'pool all entries, layout="tokens"'
+        )
+    return shape
+
+
+def named_columns(metric: Metric, given: Mapping[str, object]) -> Classes | None:
     """What the last axis stands for: the declared classes, or the columns of a frame of truths."""
     truth, *_ = given.values()
-    has_columns = metric.layout in ("multilabel", "one_hot", "outputs")
-    names: Classes | None = metric.option("classes") or (
-        column_names(truth) if has_columns else None
-    )
+    has_columns = metric.options.layout in layouts.WITH_COLUMNS
+    names = metric.options.classes
+    if has_columns and not names:
+        names = cast(Classes | None, column_names(truth))
     if has_columns or metric.needs in ("scores", "probabilities"):
         for name, value in given.items():
             if names or value is not truth:
@@ -36,75 +61,83 @@ def named_columns(metric: Definition, given: dict[str, Any]) -> Classes | None:
 
 
 def without_absent(
-    door: Door, metric: Definition, data: list[Array], shape: Shape, mask: Any
-) -> tuple[list[Array], Any]:
+    placement: Placement, metric: Metric, data: list[Array], shape: Shape, mask: ArrayLike | None
+) -> Checked[tuple[list[Array], ArrayLike | None]]:
     """The data and the mask of its entries, allowing for `ignore_index`.
 
     Where an entry is a whole row of labels or outputs, any of them may be absent. Then an array
     that says which are present follows the truth.
     """
-    xp = door.xp
+    xp = placement.xp
     truth, *models = data
-    cells = shape if metric.layout == "one_hot" else tuple(truth.shape)
+    ignore_index = metric.options.ignore_index
+    cells = shape if metric.options.layout == "one_hot" else tuple(truth.shape)
     has_cells = cells != shape or metric.takes_present
-    if metric.ignore_index is None and not has_cells:
+    if ignore_index is None and not has_cells:
         return data, mask
     present = xp.ones(cells, dtype=xp.bool)
     if mask is not None:
-        present = xp.reshape(entry_mask(door, mask, cells, shape), cells)
-    if metric.ignore_index is not None:
-        present = present & layouts.is_counted(door, truth, metric.ignore_index)
+        present = xp.reshape((yield from entry_mask(placement, mask, cells, shape)), cells)
+    if ignore_index is not None:
+        present = present & layouts.is_counted(truth, ignore_index)
     if not has_cells:
         return data, present
-    if mask is None and metric.ignore_index is None:
+    if mask is None and ignore_index is None:
         return [truth, present, *models], None
-    truth, *models = (layouts.filled(door, x, present) for x in data)
+    truth, *models = (layouts.fill_absent(x, present) for x in data)
     return [truth, present, *models], xp.any(xp.reshape(present, (*shape, -1)), axis=-1)
 
 
-def read(door: Door, given: Reading, names: Classes | None) -> Reading:
+def with_class_numbers(given: Reading, names: Classes | None) -> Checked[Reading]:
     """With one-hot rows as class numbers, unless the metric takes them as they are."""
     metric, (truth, *_), models = given
-    if metric.layout != "one_hot" and not (metric.layout == "multilabel" and metric.takes_present):
+    layout = metric.options.layout
+    if layout != "one_hot" and not (layout == "multilabel" and metric.takes_present):
         return given
     width = truth.shape[-1]
     if names is not None and len(names) != width:
         raise ValueError(f"classes has {len(names)} labels but truth has {width} columns")
-    if metric.layout == "multilabel":
+    if layout == "multilabel":
         return given
-    models = [
-        layouts.beside_one_hot(door, x, width, names, metric.needs != "labels") for x in models
-    ]
-    positive = metric.option("positive")
+    scores = metric.needs != "labels"
+    models = yield from in_turn(
+        *(layouts.prediction_for_one_hot(x, width, names, scores) for x in models)
+    )
+    positive = metric.options.positive
     if positive is not None and positive not in (names or range(width)):
         raise ValueError(f"positive={positive!r} is not one of the classes; name them in classes=")
     if positive is not None and names is not None:
-        metric = metric.with_option("positive", names.index(positive))
-    metric = metric.with_option("classes", tuple(range(width)))
-    if metric.takes_soft_labels:
-        return Reading(metric, [truth], models)
-    return Reading(metric, [layouts.true_class(door, truth)], models)
+        metric = metric.with_options(positive=names.index(positive))
+    metric = metric.with_options(classes=tuple(range(width)))
+    if not metric.axes.soft_labels:
+        truth = yield from layouts.true_class(truth)
+    return Reading(metric, [truth], models)
 
 
-def survey(door: Door, reading: Reading, shape: Shape) -> Facts:
-    """What the labels show of a second reading, for entries of this `shape`."""
+def check_codings(reading: Reading, shape: Shape) -> Checked[LabelFacts]:
+    """Refuse labels that have a second reading. A stream judges the returned facts at its end."""
     metric, (truth, *_), models = reading
-    if not metric.checks_labels or metric.layout == "one_hot":
-        return Facts()
-    classes: Classes = metric.option("classes") or ()
-    found = [Facts()]
+    options = metric.options
+    if not metric.checks_labels or options.layout == "one_hot":
+        return LabelFacts()
+    classes = options.classes or ()
+    of_models = [LabelFacts()]
     # Scores allow only the labels that they have columns for, unless `positive` takes any.
-    any_label = metric.needs == "labels" or metric.option("positive") is not None
-    if any_label and (not classes or metric.layout == "multilabel"):
+    takes_any_label = metric.needs == "labels" or options.positive is not None
+    if takes_any_label and (not classes or options.layout == "multilabel"):
         predictions = models if metric.needs == "labels" else [None]
-        found += [codings.survey(door, truth, prediction) for prediction in predictions]
-    for scores in models if not classes and not metric.takes_present else ():
-        if scores.ndim == 2:
-            codings.require_counted_from_zero(door, truth, scores)
-    is_matrix = metric.layout is None and prod(shape[1:]) > 1 and any(x.ndim == 1 for x in models)
+        of_models = yield from in_turn(*(codings.facts_of(truth, x) for x in predictions))
+    if not classes and not metric.takes_present:
+        for scores in models:
+            if scores.ndim == 2:
+                yield Conditional("all_rows", codings.require_counted_from_zero(truth, scores))
+    of_matrix = LabelFacts()
+    of_batch = LabelFacts()
+    is_matrix = options.layout is None and prod(shape[1:]) > 1 and any(x.ndim == 1 for x in models)
     if is_matrix and (len(classes) < 3 or len(classes) == shape[-1]):
-        found[0] = codings.survey_matrix(door, truth)
-    if not door.partial:
-        for facts in found[1:] or found:
-            codings.require_one_reading(door, codings.combined(found[0], facts))
-    return codings.combined(*found)
+        of_matrix, of_batch = codings.facts_of_matrix(truth)
+    for facts in of_models:
+        yield Conditional(
+            "all_rows", codings.require_one_reading(codings.combined(of_matrix, facts))
+        )
+    return codings.combined(of_batch, *of_models)

@@ -4,13 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from inspect import Parameter, signature
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from evalcore.backend import Array
+from evalcore.base.types import Numeric
 from evalcore.inputs.labels import Label
-from evalcore.metrics.definition import Needs
+from evalcore.metrics.metric import Needs
+
+Function: TypeAlias = Callable[..., object]
 
 OF_PROBABILITIES = ("log_loss", "brier_score_loss", "d2_log_loss_score", "d2_brier_score")
+OF_ORDER = ("roc_auc_score", "average_precision_score")
+PROPORTIONS = ("accuracy_score", "zero_one_loss", "hamming_loss")
 
 
 class Traits(NamedTuple):
@@ -26,14 +30,14 @@ class Traits(NamedTuple):
 class Signed:
     """A scorer as a function of the truth and a model's output."""
 
-    function: Callable[..., Array]
+    function: Callable[..., Numeric]
     sign: int
 
-    def __call__(self, *data: Array, **options: object) -> Array:
+    def __call__(self, *data: object, **options: object) -> Numeric:
         return self.sign * self.function(*data, **options)
 
 
-def parameters_of(function: Callable[..., Any]) -> Mapping[str, Parameter]:
+def parameters_of(function: Function) -> Mapping[str, Parameter]:
     """With the keywords that a `partial` or a scorer has bound as their defaults."""
     try:
         return signature(function.function if isinstance(function, Signed) else function).parameters
@@ -41,24 +45,52 @@ def parameters_of(function: Callable[..., Any]) -> Mapping[str, Parameter]:
         return {}
 
 
-def innermost(function: Callable[..., Any]) -> Callable[..., Any]:
+def innermost(function: Function) -> Function:
     """The function inside any scorer and `partial`."""
     if isinstance(function, Signed):
         return innermost(function.function)
     return innermost(function.func) if isinstance(function, partial) else function
 
 
-def is_scikit_metric(function: Callable[..., Any]) -> bool:
+def is_scikit_metric(function: Function) -> bool:
     # A user's wrapper takes on the `__module__` of what it wraps, but keeps its own globals.
-    home = getattr(innermost(function), "__globals__", {}).get("__name__", "")
-    return bool(home.startswith("sklearn.") and _module_of(function).startswith("sklearn.metrics."))
+    defined_in = getattr(innermost(function), "__globals__", {}).get("__name__", "")
+    return bool(
+        defined_in.startswith("sklearn.") and _module_of(function).startswith("sklearn.metrics.")
+    )
 
 
-def _module_of(function: Callable[..., Any]) -> str:
+def _module_of(function: Function) -> str:
     return getattr(innermost(function), "__module__", None) or ""
 
 
-def positive_of(function: Callable[..., Any]) -> Label | None:
+def _name_of(function: Function) -> str:
+    return getattr(innermost(function), "__name__", "")
+
+
+def ranks_rows(function: Function) -> bool:
+    """Whether it is named as one of the metrics to which only the order of the scores matters."""
+    return _name_of(function) in OF_ORDER
+
+
+def is_proportion(function: Function) -> bool:
+    """Whether it is scikit-learn's proportion of right or wrong labels."""
+    return is_scikit_metric(function) and _name_of(function) in PROPORTIONS
+
+
+def perfect_score(function: Function) -> float | None:
+    """The best value of a scikit-learn metric that has no worst one, such as 0 for MSE."""
+    name = _name_of(function)
+    unbounded = (
+        _module_of(function).endswith("._regression") or "log_loss" in name or "hinge" in name
+    )
+    if not (is_scikit_metric(function) and unbounded):
+        return None
+    sign = function.sign if isinstance(function, Signed) else 1
+    return sign * float(name.endswith("_score"))
+
+
+def positive_of(function: Function) -> Label | None:
     """The class whose score a function takes when there are two; None for the later one."""
     bound = getattr(function.function if isinstance(function, Signed) else function, "keywords", {})
     declared = parameters_of(function).get("pos_label")
@@ -67,11 +99,11 @@ def positive_of(function: Callable[..., Any]) -> Label | None:
     return positive
 
 
-def traits_of(function: Callable[..., Any]) -> Traits:
-    """Of a function in `sklearn.metrics`, by its naming rules. Of any other, nothing is known."""
+def traits_of(function: Function) -> Traits:
+    """Those of a function in `sklearn.metrics`, by its naming rules. Others have none."""
     if not is_scikit_metric(function):
         return Traits()
-    name = innermost(function).__name__
+    name = _name_of(function)
     module = _module_of(function).rpartition(".")[2]
     direction = None
     if name.endswith(("_score", "_corrcoef")):
@@ -111,7 +143,7 @@ def from_scorer(scorer: Any) -> tuple[Signed, str, Traits]:
         needs = "labels" if traits_of(function).needs not in (None, "values") else "values"
     else:
         needs = "probabilities" if methods == ("predict_proba",) else "scores"
-    name = getattr(innermost(function), "__name__", "")
+    name = _name_of(function)
     variants = (scorer._kwargs.get(option) for option in ("multi_class", "average"))
     words = [
         *(["neg"] if scorer._sign < 0 else []),

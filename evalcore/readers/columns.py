@@ -7,8 +7,8 @@ from unicodedata import normalize
 import numpy as np
 
 from evalcore.base.types import HostArray
-from evalcore.numbering import factorize
 from evalcore.readers.messages import quoted
+from evalcore.shell.numbering import factorize
 
 
 class Notation(NamedTuple):

@@ -1,6 +1,6 @@
 """A result's table and findings as printable text, for the formats that people read."""
 
-from evalcore.results.base import Result
+from evalcore.results import Result
 from evalcore.results.text import shown_rows
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalcore.base.discovery import defined_in
 from evalcore.report import formats
-from evalcore.results.base import Result
+from evalcore.results import Result
 
 
 @dataclass(frozen=True)

@@ -1,187 +1,214 @@
 """How much each unit moves a metric, from the table's total less that unit's row."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from evalcore.arrays import (
+from evalcore.backend import backend_of
+from evalcore.base.arrays import (
     as_float,
     as_integer,
+    ceil_div,
     epsilon,
-    joined,
+    join_blocks,
     namespace,
+    nan_to,
     ratio,
     scatter,
-    snapped,
     split_evenly,
+    zero_if_rounding,
 )
-from evalcore.backend import Array, Record, backend_of, static
-from evalcore.chunks import spread_and_skew
+from evalcore.base.records import Record, static
+from evalcore.base.types import Array
+from evalcore.formulas.moments import Moments, moments
 from evalcore.inputs.design import Design
+from evalcore.metrics.formula import Context, Formula, central_differences
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import MOST_DENSE, Dense, Table, built
-from evalcore.resampling.draws import BLOCK, shuffled_order, stratum_codes
+from evalcore.metrics.statistics import MOST_DENSE, Dense, Table
+from evalcore.resampling.draws import shuffled_order, stratum_codes
+from evalcore.resampling.plan import BLOCK
+from evalcore.shell.placement import compiled
+from evalcore.shell.shortcuts import surely
 
 MOST_BLOCKS = 1000
 
+Deletions: TypeAlias = Literal["exact", "linear", "blocks"]
+
 
 class Influence(Record):
+    """The jackknife of a sample (Efron and Tibshirani 1993, chapter 11)."""
+
     changes: Array
     """Of shape (outputs, units): what leaving out each unit, or block of units, does."""
     values: Array
     """The changes, negated, centred and scaled so that their squares sum to the variance."""
-    shrinkage: Array
+    scale: Array
     """That scale: the root of (n − 1) / n, for the n of each unit's stratum."""
-    copies: Array | None
+    frequencies: Array | None
     bias: Array
     complete: Array
     """Whether each output stayed defined whichever unit was left out."""
-    kind: Literal["exact", "linear", "blocks"] = static()
+    kind: Deletions = static()
 
-    def moments(self) -> tuple[Array, Array]:
-        """The standard error and the skewness of each output."""
-        return spread_and_skew(self.values, self.copies)
+    def moments(self) -> Moments:
+        return moments(self.values, self.frequencies)
 
     def acceleration(self) -> Array:
-        """BCa's constant: Efron and Tibshirani 1993, equation 15.36."""
-        return spread_and_skew(self.values * self.shrinkage, self.copies)[1] / 6
+        """BCa's constant: Efron and Tibshirani (1993), equation 15.36."""
+        return moments(self.values * self.scale, self.frequencies).skewness / 6
 
 
-def jackknife(sample: Sample, patience: int = 1, most_blocks: int = MOST_BLOCKS) -> Influence:
-    """Exact where that is cheap, or `patience` times dearer, and the precision allows it.
+def jackknife(sample: Sample, effort: int = 1, most_blocks: int = MOST_BLOCKS) -> Influence:
+    """Exact where the precision allows it and it is cheap, or at most `effort` times that.
 
     Otherwise the changes come from the gradient, or from leaving out shuffled blocks.
     """
-    metric, design = sample.metric, sample.design
+    formula = sample.metric.formula
+    design = sample.design
     width = max(table.width for table in sample.tables)
-    closed = metric.has_gradient and (metric.smooth or design.size > MOST_BLOCKS * patience)
-    work = 2**16 if closed else 2**22
-    # Within strata each deletion reweights many rows, and closed-form gradients are as good.
-    work = 0 if closed and design.strata is not None else work
-    cheap = design.size <= MOST_BLOCKS * patience and width * design.size <= work * patience
-    precise = design.most * epsilon(sample.scores) < 1e-3  # a change is about 1 / n of the value
-    if precise and (cheap or design.counts is not None):
-        return _summarized(_without_each(sample, sample.table), design, sample, "exact")
-    if closed or (metric.smooth and (width <= 64 or design.counts is not None)):
-        return _summarized(_linearized(sample), design, sample, "linear")
+    is_few = design.size <= MOST_BLOCKS * effort
+    # Deleting from a wide table costs n², which a gradient in closed form avoids.
+    prefers_gradient = (
+        formula.wide and formula.gradient is not None and (formula.smooth or not is_few)
+    )
+    most_work = 2**16 if prefers_gradient else 2**22
+    if prefers_gradient and design.strata is not None:
+        most_work = 0  # within strata each deletion reweights many rows
+    is_cheap = is_few and width * design.size <= most_work * effort
+    is_precise = design.max_units * epsilon(sample.scores) < 1e-3  # a change is 1 / n of the value
+    if is_precise and (is_cheap or design.counts is not None):
+        return _exact(sample)
+    if prefers_gradient or (formula.smooth and (width <= 64 or design.counts is not None)):
+        return linearized(sample)
     if design.size <= MOST_BLOCKS:
-        return _summarized(_without_each(sample, sample.table), design, sample, "exact")
-    return _summarized(*_without_blocks(sample, most_blocks), sample, "blocks")
+        return _exact(sample)
+    return _in_blocks(sample, most_blocks)
 
 
-def linearized(sample: Sample) -> Influence:
-    """From the gradient alone, for a median, whose deletions show only its two neighbours."""
-    return _summarized(_linearized(sample), sample.design, sample, "linear")
-
-
-def _without_each(sample: Sample, table: Table, order: Array | None = None) -> Array:
-    """Leave out each row of `table`: for a function of rows, every that-many-th of `order`."""
-    return backend_of(sample.scores).compile(_deletions)(sample, table, order)
+def _exact(sample: Sample) -> Influence:
+    changes = compiled(_deletions, sample.scores)(sample, sample.table, None)
+    return _summarized(changes, sample.design, sample, "exact")
 
 
 def _deletions(sample: Sample, table: Table, order: Array | None) -> Array:
-    backend, total = backend_of(sample.scores), sample.total[:, None]
-    xp, units = backend.xp, table.units
+    """Leave out each row of `table` in turn. With an `order`, its rows are blocks of units."""
+    backend = backend_of(sample.scores)
+    xp = backend.xp
+    design = sample.design
+    units = table.units
+    total = sample.total[:, None]
     if units == 1:
         return xp.zeros((sample.centred.shape[0], 1))
     if not sample.takes_rows and table.width * units <= MOST_DENSE:
         table = table.dense()
-    blocks, batch = split_evenly(
-        units, BLOCK // (table.width + units * (sample.design.strata is not None))
-    )
+    size = table.width if design.strata is None else table.width + units
+    blocks, batch = split_evenly(units, BLOCK // size)
 
     def block(index: Array) -> Array:
         left_out = xp.minimum(index * batch + xp.arange(batch), units - 1)
         if sample.takes_rows:
-            return sample.picked(_rows_without(left_out, units, order))
-        if order is None and sample.design.strata is not None:
-            rows = table.sums(_within_stratum(left_out, sample.design))
+            return sample.of_rows(_rows_without(left_out, units, order))
+        if order is None and design.strata is not None:
+            rows = table.sums(_within_stratum(left_out, design))
         elif isinstance(table, Dense):
             rows = xp.take(table.values, left_out, axis=1)
         else:
             rows = table.sums(as_float(xp.arange(units)[:, None] == left_out))
-        # An empty cell has no unit to leave out.
-        if order is None and sample.design.copies is not None:
-            rows = rows * as_float(xp.take(sample.design.copies, left_out) > 0)
-        return sample.values(sample.cleaned(total - rows))
+        if order is None and design.frequencies is not None:  # an empty cell has no unit to lose
+            rows = rows * as_float(xp.take(design.frequencies, left_out) > 0)
+        return sample.values(sample.without_rounding(total - rows))
 
-    return joined(backend.map(block, blocks, table.width * batch), units) - sample.centred[:, None]
+    values = join_blocks(backend.map(block, blocks, table.width * batch), units)
+    return values - sample.centred[:, None]
 
 
 def _within_stratum(left_out: Array, design: Design) -> Array:
     """The weights to take away, so that the rest of a unit's stratum makes up for it."""
     xp = namespace(left_out)
     peers = as_float(xp.reshape(design.strata, (-1, 1)) == xp.take(design.strata, left_out))
-    peers = peers if design.copies is None else peers * design.copies[:, None]
+    peers = peers if design.frequencies is None else peers * design.frequencies[:, None]
     sizes = xp.sum(peers, axis=0)
     own = as_float(xp.arange(design.size)[:, None] == left_out)
     return ratio(sizes * own - peers, sizes - 1, 0.0)
 
 
 def _rows_without(left_out: Array, blocks: int, order: Array | None) -> Array:
+    """The row numbers that remain. Block i is every `blocks`-th of `order`, from the i-th on."""
     xp = namespace(left_out)
     others = xp.arange(blocks - 1)[:, None]
     others = others + as_integer(others >= left_out)
     if order is None:
         return others
-    rounds, batch = order.shape[0] // blocks, left_out.shape[0]
-    slots = xp.reshape(blocks * xp.arange(rounds)[:, None, None] + others, (-1, batch))
+    rounds = order.shape[0] // blocks
+    kept = xp.reshape(blocks * xp.arange(rounds)[:, None, None] + others, (-1, left_out.shape[0]))
+    # The last few rows always stay, so that every deletion leaves the same number.
     spare = xp.arange(rounds * blocks, order.shape[0])[:, None] + xp.zeros_like(left_out)
-    slots = xp.concat([slots, spare])
-    return xp.reshape(xp.take(order, xp.reshape(slots, (-1,))), slots.shape)
+    kept = xp.concat([kept, spare])
+    return xp.reshape(xp.take(order, xp.reshape(kept, (-1,))), kept.shape)
 
 
-def _without_blocks(sample: Sample, most: int) -> tuple[Array, Design]:
-    """Kott's delete-a-group jackknife: each block takes an even share of every stratum."""
-    backend, design = backend_of(sample.scores), sample.design
-    xp, blocks = backend.xp, design.size // -(-design.size // most)
+def _in_blocks(sample: Sample, most: int) -> Influence:
+    """Kott's (2001) delete-a-group jackknife: each block takes an even part of every stratum."""
+    backend = backend_of(sample.scores)
+    xp = backend.xp
+    design = sample.design
+    blocks = design.size // ceil_div(design.size, most)
     order = shuffled_order(backend, stratum_codes(design)[0], design.size)
     table = sample.table.regrouped(scatter(xp.arange(design.size) % blocks, order), blocks)
     n = xp.minimum(design.n, blocks)
     present = None if design.present is None else xp.arange(blocks) < n
-    of_blocks = Design(rows=design.rows, n=n, size=blocks, most=blocks, present=present)
-    return _without_each(sample, table, order), of_blocks
+    of_blocks = Design(rows=design.rows, n=n, size=blocks, max_units=blocks, present=present)
+    changes = compiled(_deletions, sample.scores)(sample, table, order)
+    return _summarized(changes, of_blocks, sample, "blocks")
 
 
-def _linearized(sample: Sample) -> Array:
-    """To first order in the unit's share of the weight, which is exact for a mean or an AUC."""
-    xp, design, metric = namespace(sample.scores), sample.design, sample.metric
-    slopes = []
-    for table, total, context in zip(
-        map(built, sample.tables), sample.totals, sample.contexts, strict=True
-    ):
-        spread = None if metric.has_gradient else table.spread(design.counts)
-        slopes.append(metric.unit_slopes(table, total, context, spread))
+def linearized(sample: Sample) -> Influence:
+    """To first order in the unit's fraction of the weight, which is exact for a mean or an AUC."""
+    xp = namespace(sample.scores)
+    design = sample.design
+    slopes = [
+        _unit_slopes(sample.metric.formula, table.built(), total, context, design.counts)
+        for table, total, context in zip(sample.tables, sample.totals, sample.contexts, strict=True)
+    ]
+    # Without one unit, the others' weight grows by this factor.
     if design.uniform and design.strata is None:
         growth = ratio(as_float(design.n), as_float(design.n) - 1, 0.0)
     else:
-        mass = design.mass
-        whole = replace(design, present=None).per_stratum(mass)
-        growth = ratio(whole, whole - mass, 0.0)
-    return sample.combine(slopes[0] if len(slopes) == 1 else xp.concat(slopes)) * -growth
+        weights = design.unit_weights
+        of_stratum = replace(design, present=None).per_stratum(weights)
+        growth = ratio(of_stratum, of_stratum - weights, 0.0)
+    changes = sample.contrasted(slopes[0] if len(slopes) == 1 else xp.concat(slopes)) * -growth
+    return _summarized(changes, design, sample, "linear")
 
 
-def _summarized(
-    changes: Array, design: Design, sample: Sample, kind: Literal["exact", "linear", "blocks"]
-) -> Influence:
-    xp, copies = namespace(changes), design.copies
-    if design.strata is None:
-        sizes = as_float(design.n)
+def _unit_slopes(
+    formula: Formula, table: Table, total: Array, context: Context, counts: Array | None
+) -> Array:
+    """The derivatives of the value by each unit's weight, of shape (outputs, units)."""
+    if formula.unit_slopes is not None:
+        return formula.unit_slopes(table, total, context)
+    if formula.gradient is not None:
+        gradient = formula.gradient(total[:, None], context)
     else:
-        sizes = design.per_stratum(xp.ones(design.size))
-    undefined = xp.isnan(changes)
-    whole = not backend_of(changes).is_traced(changes) and not xp.any(undefined)
-    known = changes if whole else xp.where(undefined, 0.0, changes)
+        spread = table.spread(counts)
+        gradient = central_differences(lambda sums: formula(sums, context), total[:, None], spread)
+    return table.project(namespace(total).reshape(gradient, (table.width, -1)).T)
+
+
+def _summarized(changes: Array, design: Design, sample: Sample, kind: Deletions) -> Influence:
+    xp = namespace(changes)
+    frequencies = design.frequencies
+    sizes = as_float(design.n) if design.strata is None else design.stratum_sizes
+    complete = ~xp.any(xp.isnan(changes), axis=1)
+    known = changes if surely(xp.all(complete)) else nan_to(changes, 0.0)
     means = ratio(design.per_stratum(known), sizes, 0.0)
     factors = ratio(xp.maximum(sizes - 1, 0.0), sizes, 0.0)
     values = (means - known) * xp.sqrt(factors)
     if kind == "linear":
         bias = xp.zeros_like(sample.centred)
     else:
-        rounding = xp.max(xp.abs(sample.scores))
-        values = snapped(values, rounding / 4)
-        bias = Dense(known * factors).total(copies)
-        bias = snapped(bias, as_float(design.n) * rounding / 8)
-    values = values if copies is None else values * as_float(copies > 0)
-    return Influence(
-        changes, values, xp.sqrt(factors), copies, bias, ~xp.any(undefined, axis=1), kind
-    )
+        largest = xp.max(xp.abs(sample.scores))
+        values = zero_if_rounding(values, largest / 4)
+        bias = Dense(known * factors).total(frequencies)
+        bias = zero_if_rounding(bias, as_float(design.n) * largest / 8)
+    values = values if frequencies is None else values * as_float(frequencies > 0)
+    return Influence(changes, values, xp.sqrt(factors), frequencies, bias, complete, kind)

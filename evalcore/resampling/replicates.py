@@ -1,91 +1,100 @@
 """Bootstrap replicates, by the cheapest route."""
 
 from collections.abc import Callable
-from typing import Any
 
-from evalcore.arrays import rounded_down, rounded_up
-from evalcore.backend import Array
+from evalcore.base.arrays import ceil_div
+from evalcore.base.types import Array
 from evalcore.inputs.design import Design
-from evalcore.inputs.door import Door
-from evalcore.metrics.median import Median
-from evalcore.metrics.ranking import Ranking
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import MOST_DENSE, Sparse
+from evalcore.metrics.statistics import MOST_DENSE, Sparse
 from evalcore.resampling import routes
-from evalcore.resampling.draws import BLOCK, Strata, strata_of
-from evalcore.resampling.request import ROUND, SHARING, Request, in_rounds
+from evalcore.resampling.correlation import by_correlation
+from evalcore.resampling.draws import Strata, strata_of
+from evalcore.resampling.plan import BLOCK, FEWEST_PER_PASS, Resampling, draw
+from evalcore.resampling.rotations import Rotations, plan_rotations
 from evalcore.resampling.routes import Statistic
 from evalcore.resampling.sweep import MOST_LANES, by_sweeping
-from evalcore.resampling.tape import Tape, plan_tape
+from evalcore.shell.placement import Placement
+from evalcore.shell.shortcuts import least_padded_alike
 
-MOST_PADDED = 2**21
-"""Beyond this, compiling is a small part of a call, and the padded copies would cost memory."""
+# Rough costs in nanoseconds, which only decide how long programs are cut into rounds.
+COST_OF_UNIT = 10
+COST_OF_CELL = 200
 
 
 def cells_worth_drawing(design: Design) -> int:
-    """One cell's binomial draws cost about as much as this many rows' rotations."""
+    """One cell's binomial draws cost about as much as a thousand rows' rotations."""
     return max(16 * min(design.strata_count, 4), design.size // 1000)
 
 
 def replicates(
-    door: Door, statistic: Statistic, request: Request, independent: bool = False
+    placement: Placement, statistic: Statistic, resampling: Resampling, independent: bool = False
 ) -> Array:
-    """Of shape (outputs, resamples): drawn by the door's engine, and returned at its home."""
-    design, takes_rows = statistic.design, statistic.metric.takes_rows
-    # Padded to one of a few lengths, data of a new size seldom needs a new program.
-    pads = door.hands_over and request.scheme == "efron" and design.unit is None and not takes_rows
-    pads = pads and design.size <= MOST_PADDED
-    room = rounded_up(design.size) if pads and design.counts is None else design.size
+    """Of shape (outputs, resamples). With `independent`, no two come from one draw's rotations."""
+    design = statistic.design
+    scheme = resampling.scheme
+    takes_rows = statistic.metric.takes_rows
+    can_pad = scheme.picks_rows and design.unit is None and not takes_rows
+    padded = placement.padded_units(design.size) if can_pad else None
 
-    def run(route: Callable[..., Array], cost: float, *layout: Tape | Strata, pad: bool) -> Array:
-        ready = statistic.padded(room) if pad else statistic
-        parts = [part.padded(room) if pad else part for part in layout]
-        program = door.engine.compile(route)
-        return in_rounds(door, lambda each: program(ready, each, *parts), request, cost)
+    def by_route(
+        route: Callable[..., Array], cost: float, units: int | None, *layout: Rotations | Strata
+    ) -> Array:
+        ready = statistic if units is None else statistic.padded(units)
+        parts = [part if units is None else part.padded(units) for part in layout]
+        program = placement.compile(route)
+        return draw(placement, lambda each: program(ready, each, *parts), resampling, cost)
 
     def draw_independently() -> Array:
-        pad = pads and not independent and design.strata is None
-        return run(routes.by_independent_draws, 10 * design.size, strata_of(design), pad=pad)
+        units = None if independent or design.strata is not None else padded
+        return by_route(
+            routes.by_independent_draws, COST_OF_UNIT * design.size, units, strata_of(design)
+        )
 
     if design.counts is not None:
-        return run(routes.by_cells, 200 * design.size, pad=door.hands_over)
-    if request.scheme == "efron" and _is_plain_median(statistic):
-        return run(routes.by_order_statistics, 200, pad=pads)
-    # Shifted Poisson weights would share their total. A user's function may be far from linear.
-    if independent or request.scheme == "poisson" or takes_rows:
+        # The cells' number is a padded size already. Padding them only hides the number of rows.
+        units = design.size if placement.pads else None
+        return by_route(routes.by_cells, COST_OF_CELL * design.size, units)
+    if scheme.picks_rows and _is_plain_median(statistic):
+        return by_route(routes.by_order_statistics, COST_OF_CELL, padded)
+    # Rotations of one draw have the same total. A user's function may be far from linear.
+    if independent or not (scheme.exchangeable and scheme.fixed_total) or takes_rows:
         return draw_independently()
-    size = rounded_down(design.size) if pads else design.size
-    route, tape = _rotation(door, statistic, request.resamples, size)
-    if tape is None:
+    size = design.size if padded is None else least_padded_alike(design.size)
+    route, rotations = _rotation_route(placement, statistic, resampling.resamples, size)
+    if rotations is None:
         return draw_independently()
 
     def rotate() -> Array:
-        passes = 10 / tape.shifts + (route is not routes.by_correlation)
-        cost = passes * design.size + 10 * tape.loose.units
-        return run(route, cost, tape, pad=pads and not tape.loose.units)
+        unrotated = rotations.unrotated.units
+        passes = COST_OF_UNIT / rotations.shifts + (route is not by_correlation)
+        cost = passes * design.size + COST_OF_UNIT * unrotated
+        return by_route(route, cost, None if unrotated else padded, rotations)
 
-    return door.engine.cond(True if tape.fits is None else tape.fits, rotate, draw_independently)
+    fits = True if rotations.fits is None else rotations.fits
+    return placement.backend.cond(fits, rotate, draw_independently)
 
 
 def _is_plain_median(statistic: Statistic) -> bool:
-    alone = isinstance(statistic, Sample) and len(statistic.tables) == 1
-    return isinstance(statistic.metric, Median) and alone and statistic.design.is_plain
+    is_one_model = isinstance(statistic, Sample) and len(statistic.tables) == 1
+    return statistic.metric.family == "median" and is_one_model and statistic.design.is_plain
 
 
-def _rotation(
-    door: Door, statistic: Statistic, resamples: int, size: int
-) -> tuple[Callable[..., Any], Tape | None]:
-    """The route that suits the table, and its tape, laid for data of at least `size` units."""
-    design, table = statistic.design, statistic.table
+def _rotation_route(
+    placement: Placement, statistic: Statistic, resamples: int, size: int
+) -> tuple[Callable[..., Array], Rotations | None]:
+    """The route that suits the table, and its layout for data of at least `size` units."""
+    design = statistic.design
+    table = statistic.table
     # One column's FFT costs about as much as 50 resamples' passes.
-    cheap = table.width * table.units <= MOST_DENSE or 50 * table.width <= resamples
-    narrow = cheap and table.width <= max(32, table.units // 50)
-    if narrow or not isinstance(table, Sparse):
-        return routes.by_correlation, plan_tape(design, size, 4, resamples, resamples)
-    if isinstance(statistic.metric, Ranking) and door.engine.fuses:
-        most = MOST_LANES if door.traced else min(MOST_LANES, max(ROUND // size, 16))
-        tape = plan_tape(design, size, 2, most, resamples)
-        if tape is not None and not tape.loose.units:
-            return by_sweeping, tape
-    most = -(-resamples // max(SHARING, 2 * BLOCK // size))
-    return routes.by_shifting, plan_tape(design, size, 8, most, resamples)
+    is_cheap = table.width * table.units <= MOST_DENSE or 50 * table.width <= resamples
+    is_narrow = is_cheap and table.width <= max(32, table.units // 50)
+    if is_narrow or not isinstance(table, Sparse):
+        return by_correlation, plan_rotations(design, size, 4, resamples, resamples)
+    lanes = placement.lanes(size, MOST_LANES)
+    if lanes and statistic.metric.formula.sweep is not None:
+        rotations = plan_rotations(design, size, 2, lanes, resamples)
+        if rotations is not None and not rotations.unrotated.units:
+            return by_sweeping, rotations
+    most = ceil_div(resamples, max(FEWEST_PER_PASS, 2 * BLOCK // size))
+    return routes.by_shifting, plan_rotations(design, size, 8, most, resamples)

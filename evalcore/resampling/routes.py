@@ -3,15 +3,17 @@
 from dataclasses import replace
 from typing import Protocol
 
-from evalcore.arrays import as_float, as_integer, joined, namespace, padded, snapped, split_evenly
-from evalcore.backend import Array, Key, backend_of
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_float, as_integer, ceil_div, join_blocks, split_evenly
+from evalcore.base.types import Array, Key
 from evalcore.inputs.design import Design
-from evalcore.metrics.definition import Definition
+from evalcore.metrics.metric import Metric
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import MOST_DENSE, Dense, Sparse, Table
-from evalcore.resampling.draws import BLOCK, Strata, draw_cells, draw_picks, draw_weights
-from evalcore.resampling.request import SHARING, Request, in_blocks, joined_blocks
-from evalcore.resampling.tape import Tape
+from evalcore.metrics.statistics import Dense, Sparse, Table
+from evalcore.resampling.draws import Strata, draw_picks
+from evalcore.resampling.plan import BLOCK, FEWEST_PER_PASS, Resampling, in_batches, in_blocks
+from evalcore.resampling.rotations import Rotations
+from evalcore.resampling.schemes import Scheme
 
 MOST_WEIGHTS = 2**24
 
@@ -21,155 +23,113 @@ class Statistic(Protocol):
 
     @property
     def design(self) -> Design: ...
-
     @property
-    def metric(self) -> Definition: ...
-
+    def metric(self) -> Metric: ...
     @property
     def table(self) -> Table: ...
-
     @property
     def total(self) -> Array: ...
-
     @property
     def takes_rows(self) -> bool: ...
-
     def values(self, sums: Array) -> Array: ...
-
-    def picked(self, picks: Array) -> Array: ...
-
+    def of_rows(self, picks: Array) -> Array: ...
     def padded(self, units: int) -> "Statistic": ...
 
 
-def by_cells(statistic: Statistic, request: Request) -> Array:
+def draw_cells(key: Key, design: Design, batch: int, scheme: Scheme) -> Array:
+    """Of shape (cells, batch): the total weight of the identical units in each cell."""
+    assert scheme.cells is not None
+    backend = backend_of(design.counts)
+    counts = backend.xp.reshape(design.counts, (design.strata_count, -1))
+    return backend.xp.reshape(scheme.cells(backend, key, counts, batch), (-1, batch))
+
+
+def by_cells(statistic: Statistic, resampling: Resampling) -> Array:
     """Draw how often each distinct row occurs. The cost does not depend on n."""
-    table, design = statistic.table, statistic.design
+    table = statistic.table
+    design = statistic.design
 
-    def block(key: Key, batch: int) -> Array:
-        weights = draw_cells(key, design.counts, design.strata_count, batch, request.scheme)
-        return statistic.values(table.sums(weights))
+    def batch_of(key: Key, batch: int) -> Array:
+        return statistic.values(table.sums(draw_cells(key, design, batch, resampling.scheme)))
 
-    return in_blocks(backend_of(design.n), request, max(table.units, table.width), block)
+    return in_batches(backend_of(design.n), resampling, max(table.units, table.width), batch_of)
 
 
-def by_order_statistics(sample: Sample, request: Request) -> Array:
-    """A resample's median is the data at the middle of n uniform draws, whose law is known."""
-    backend, (table,), n = backend_of(sample.scores), sample.tables, as_float(sample.design.n)
+def by_order_statistics(sample: Sample, resampling: Resampling) -> Array:
+    """A resample's median is the sorted data at the middle of n uniform draws.
+
+    Uniform order statistics are ratios of sums of gamma variables (Devroye 1986, chapter 5), so
+    three draws give the two middle ones.
+    """
+    backend = backend_of(sample.scores)
+    xp = backend.xp
+    (table,) = sample.tables
     assert isinstance(table, Sparse)
-    xp, middle = backend.xp, backend.xp.ceil(n / 2)
+    n = as_float(sample.design.n)
+    middle = xp.ceil(n / 2)
     shapes = xp.stack([middle, xp.ones_like(n), n - middle])[:, None]
 
-    def block(key: Key, batch: int) -> Array:
-        ends = xp.cumulative_sum(backend.gamma(key, shapes, (3, batch)), axis=0)
-        pair = ends[0, :], xp.where(2 * middle == n, ends[1, :], ends[0, :])
-        ranks = (as_integer(xp.minimum(n * (end / ends[2, :]), n - 1)) for end in pair)
-        low, high = (xp.take(sample.contexts[0][0], xp.take(table.column, at)) for at in ranks)
-        return ((low + high) / 2)[None, :]
+    def value_at(uniform: Array) -> Array:
+        rank = as_integer(xp.minimum(n * uniform, n - 1))
+        return xp.take(sample.contexts[0][0], xp.take(table.column, rank))
 
-    return in_blocks(backend, request, 3, block)
+    def batch_of(key: Key, batch: int) -> Array:
+        sums = xp.cumulative_sum(backend.random.gamma(key, shapes, (3, batch)), axis=0)
+        lower, following, total = xp.unstack(sums)
+        upper = xp.where(2 * middle == n, following, lower)
+        return ((value_at(lower / total) + value_at(upper / total)) / 2)[None, :]
+
+    return in_batches(backend, resampling, 3, batch_of)
 
 
-def by_independent_draws(statistic: Statistic, request: Request, strata: Strata) -> Array:
-    backend, table = backend_of(statistic.design.n), statistic.table
+def by_independent_draws(statistic: Statistic, resampling: Resampling, strata: Strata) -> Array:
+    backend = backend_of(statistic.design.n)
+    xp = backend.xp
+    table = statistic.table
+    scheme = resampling.scheme
 
-    def block(key: Key, batch: int) -> Array:
-        if statistic.takes_rows and request.scheme == "efron":
-            return statistic.picked(draw_picks(backend, key, strata, batch).T)
-        if isinstance(table, Dense) and table.counting and request.scheme == "efron":
-            xp, picks = backend.xp, draw_picks(backend, key, strata, batch)
+    def batch_of(key: Key, batch: int) -> Array:
+        if scheme.picks_rows and statistic.takes_rows:
+            return statistic.of_rows(draw_picks(backend, key, strata, batch).T)
+        if scheme.picks_rows and isinstance(table, Dense) and table.counting:
+            # A mean has one column that varies. Gathering it is quicker than counting the picks.
+            picks = draw_picks(backend, key, strata, batch)
             picked = xp.reshape(xp.take(table.values[0, :], xp.reshape(picks, (-1,))), picks.shape)
             sums = xp.sum(picked, axis=1)
             return statistic.values(xp.stack([sums, xp.zeros_like(sums) + statistic.total[1]]))
-        weights = draw_weights(backend, key, strata, batch, request.scheme)
-        return statistic.values(table.sums(weights.T))
+        return statistic.values(table.sums(scheme.weights(backend, key, strata, batch).T))
 
-    return in_blocks(backend, request, max(table.units, table.width), block)
+    return in_batches(backend, resampling, max(table.units, table.width), batch_of)
 
 
-def by_shifting(statistic: Statistic, request: Request, tape: Tape) -> Array:
-    """Rotations for a wide, sparse table: its rows step along a few tapes that stay in place."""
-    backend, table, shifts = backend_of(tape.position), statistic.table, tape.shifts
+def by_shifting(statistic: Statistic, resampling: Resampling, rotations: Rotations) -> Array:
+    """Rotations for a wide, sparse table: its rows step along a few sequences of weights."""
+    backend = backend_of(rotations.position)
+    xp = backend.xp
+    table = statistic.table
     assert isinstance(table, Sparse)
-    xp, size, length = backend.xp, max(table.units, table.width), tape.length
-    most = min(max(SHARING, 2 * BLOCK // size), MOST_WEIGHTS // size)
-    blocks, count = split_evenly(-(-request.resamples // shifts), most)
-    placed = table.regrouped(tape.position, length + tape.loose.units).by_unit()
-    rotates = as_integer(placed.unit < length)
+    scheme = resampling.scheme
+    shifts = rotations.shifts
+    size = max(table.units, table.width)
+    most = min(max(FEWEST_PER_PASS, 2 * BLOCK // size), MOST_WEIGHTS // size)
+    blocks, count = split_evenly(ceil_div(resampling.resamples, shifts), most)
+    placed = table.regrouped(rotations.position, rotations.length + rotations.unrotated.units)
+    placed = placed.by_unit()
+    rotates = as_integer(placed.unit < rotations.length)
 
     def block(key: Key) -> Array:
-        tapes = tape.draw(backend, key, count, request.scheme).T
-        tapes = xp.reshape(xp.reshape(tapes, (-1,)), tapes.shape)  # contiguous, once
+        sequences = rotations.sequences(backend, key, count, scheme).T
+        sequences = xp.reshape(xp.reshape(sequences, (-1,)), sequences.shape)  # contiguous, once
 
         def shifted(shift: Array) -> Array:
-            weights, loose_key = tapes, backend.fold(key, shift)
-            if tape.loose.units:
-                loose = draw_weights(backend, loose_key, tape.loose, count, request.scheme)
-                weights = xp.concat([tapes, loose.T])
+            weights = sequences
+            if rotations.unrotated.units:
+                own_key = backend.random.fold(key, shift)
+                rest = scheme.weights(backend, own_key, rotations.unrotated, count)
+                weights = xp.concat([sequences, rest.T])
             moved = replace(placed, unit=placed.unit + shift * rotates)
             return statistic.values(moved.sums(weights))
 
-        return joined(backend.map(shifted, shifts, size * count), shifts * count)
+        return join_blocks(backend.map(shifted, shifts, size * count), shifts * count)
 
-    return joined_blocks(backend, request, blocks, size * count * shifts, block)
-
-
-def by_correlation(statistic: Statistic, request: Request, tape: Tape) -> Array:
-    """Rotations for a narrow table: the sums at every shift are one cross-correlation.
-
-    The FFT computes it in overlapping segments, at a cost of log(shifts) for each unit.
-    """
-    xp, table, total = namespace(tape.position), statistic.table, statistic.total[:, None]
-    varying = table.width - (isinstance(table, Dense) and table.counting)
-    # A few columns at a time bound the memory. The same request gives them the same tapes.
-    step = max(2 * MOST_DENSE // table.units, 1)
-    spans = [(start, min(start + step, varying)) for start in range(0, varying, step)]
-    sums = [_correlated(table.columns(a, b), total[a:b, :], request, tape) for a, b in spans]
-    counts = xp.broadcast_to(total[-1:, :], (1, request.resamples))
-    return statistic.values(xp.concat(sums if varying == table.width else [*sums, counts]))
-
-
-def _correlated(table: Dense, total: Array, request: Request, tape: Tape) -> Array:
-    backend = backend_of(tape.position)
-    shifts = tape.shifts
-    xp, length = backend.xp, 1 << (4 * shifts - 1).bit_length()
-    step = length - shifts + 1
-    segments = -(-(tape.length - shifts + 1) // step)
-    spectra, loose = _placed(table, tape, segments, step, length)
-
-    def block(key: Key, count: int) -> Array:
-        # Weights less 1 give each sum's deviation, so rounding is relative to the deviation.
-        pieces = _segments(
-            tape.draw(backend, key, count, request.scheme) - 1, segments, step, length
-        )
-        products = backend.vecdot(spectra[:, None, ...], xp.fft.rfft(pieces)[None, ...], axis=-2)
-        return xp.reshape(xp.fft.irfft(products, n=length)[..., :shifts], (table.width, -1))
-
-    def loose_block(key: Key, batch: int) -> Array:
-        return loose.sums(draw_weights(backend, key, tape.loose, batch, request.scheme).T - 1)
-
-    blocks, count = split_evenly(-(-request.resamples // shifts), BLOCK // tape.length)
-    size = count * max(segments * length, table.width * length)
-    deviations = joined_blocks(backend, request, blocks, size, lambda key: block(key, count))
-    if tape.loose.units:
-        apart = replace(request, key=backend.fold(request.key, blocks))
-        deviations = deviations + in_blocks(backend, apart, tape.loose.units, loose_block)
-    # A sum that is truly zero must not come out as noise, least of all negative noise.
-    return snapped(total + deviations, xp.abs(total) + table.spread()[:, None])
-
-
-def _placed(table: Dense, tape: Tape, segments: int, step: int, length: int) -> tuple[Array, Dense]:
-    """The spectra of the rotated rows' segments, and the loose rows."""
-    xp, end = backend_of(table.values).xp, tape.length + tape.loose.units
-    placed = table.regrouped(tape.position, max(end, segments * step)).values
-    loose = Dense(xp.asarray(placed[:, tape.length : end], copy=True))
-    if tape.loose.units:
-        placed = padded(placed[:, : tape.length], placed.shape[1])
-    pieces = xp.reshape(placed[:, : segments * step], (table.width, segments, step))
-    return xp.fft.rfft(pieces, n=length), loose
-
-
-def _segments(tapes: Array, segments: int, step: int, length: int) -> Array:
-    """Pieces of `length` that start `step` apart."""
-    xp = backend_of(tapes).xp
-    grid = xp.reshape(padded(tapes, (segments + 1) * step), (-1, segments + 1, step))
-    return xp.concat([grid[:, :-1, :], grid[:, 1:, : length - step]], axis=2)
+    return in_blocks(backend, resampling, blocks, size * count * shifts, block)

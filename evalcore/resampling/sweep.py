@@ -1,27 +1,36 @@
 """Rotations for AUC and average precision, on a backend that fuses operations.
 
-The loop is over the sorted entries, with all resamples side by side. An entry's weights in them
-are one slice of the tape, so nothing is gathered, and nothing of size n × resamples is stored.
+Both metrics can be found in one walk along the rows in the order of their scores, with a few
+running sums: the weight of the negatives and positives so far, and the credit that they have
+earned. The sweep takes that walk once for thousands of resamples, each of which has its own lane
+in the running sums. Under rotations, a row's weights in all of those resamples lie next to each
+other in the sequence. So each step reads one slice, nothing is gathered, and nothing of size
+n × resamples is ever stored.
+
+One walk cannot use several cores, so the rows are cut into segments. A first sweep finds each
+segment's own weight. That gives the running sums at each one's start, from which a second sweep
+finds its credit.
 """
 
 from typing import NamedTuple
 
-from evalcore.arrays import (
+from evalcore.backend import backend_of
+from evalcore.base.arrays import (
     as_float,
-    extended,
+    ceil_div,
     namespace,
-    padded,
+    pad_with_last,
+    pad_with_zeros,
     ratio,
     running_count,
     split_evenly,
 )
-from evalcore.backend import Array, Key, backend_of
-from evalcore.metrics.levels import Level
-from evalcore.metrics.ranking import Ranking
+from evalcore.base.types import Array, Key
+from evalcore.metrics.formula import Level, Sweep
 from evalcore.metrics.sample import Sample
-from evalcore.metrics.table import Sparse
-from evalcore.resampling.request import Request, joined_blocks
-from evalcore.resampling.tape import Tape
+from evalcore.metrics.statistics import Sparse
+from evalcore.resampling.plan import Resampling, in_blocks
+from evalcore.resampling.rotations import Rotations
 
 MOST_LANES = 2**14
 MOST_SEGMENTS = 256
@@ -29,117 +38,152 @@ SHORTEST_SEGMENT = 1024
 UNROLLED = 8
 
 
-class Entries(NamedTuple):
-    """Of shape (rankings, segments, steps). Each model and class has a ranking."""
+class SortedRows(NamedTuple):
+    """Each of shape (rankings, segments, steps). Each model and class has a ranking."""
 
     position: Array
+    """Where the row's weights start in the sequence."""
     negative: Array
+    """Its importance if it is a negative, and else 0."""
     positive: Array
     tied: Array
     closes: Array
-    """Whether the entry is the last of its level."""
+    """Whether it is the last row of its level."""
 
 
 class Tally(NamedTuple):
-    """The weights in the open level and in the closed ones, and the credit of those."""
+    """The running sums, each with a lane for each resample."""
 
     negatives: Array
+    """Their weight in the level that is still open."""
     positives: Array
-    below: Array
-    found: Array
+    negatives_before: Array
+    """Their weight in the closed levels."""
+    positives_before: Array
     credit: Array
 
 
-def by_sweeping(sample: Sample, request: Request, tape: Tape) -> Array:
-    backend, metric = backend_of(tape.position), sample.metric
-    assert isinstance(metric, Ranking)
-    xp, entries = backend.xp, _entries(sample, tape)
-    blocks, count = split_evenly(-(-request.resamples // tape.shifts), MOST_LANES // tape.shifts)
-    rankings, segments, _ = entries.position.shape
-    lanes = count * tape.shifts
+def by_sweeping(sample: Sample, resampling: Resampling, rotations: Rotations) -> Array:
+    backend = backend_of(rotations.position)
+    xp = backend.xp
+    sweep = sample.metric.formula.sweep
+    assert sweep is not None
+    rows = _sorted_rows(sample, rotations)
+    rankings, segments, _ = rows.position.shape
+    shifts = rotations.shifts
+    blocks, count = split_evenly(ceil_div(resampling.resamples, shifts), MOST_LANES // shifts)
+    lanes = count * shifts
 
     def block(key: Key) -> Array:
-        tapes = xp.reshape(tape.draw(backend, key, count, request.scheme).T, (-1,))
+        # Interleaved, `count` sequences give a row its weights in one slice too.
+        weights = xp.reshape(rotations.sequences(backend, key, count, resampling.scheme).T, (-1,))
 
-        def ranking(index: Array) -> Array:
-            own = Entries(*(x[index, ...] for x in entries))
-            return _value(metric, own._replace(position=own.position * count), tapes, lanes)
+        def of_ranking(index: Array) -> Array:
+            own = SortedRows(*(x[index, ...] for x in rows))
+            return _area(sweep, own._replace(position=own.position * count), weights, lanes)
 
-        found = backend.map(ranking, rankings, 16 * segments * lanes)
+        found = backend.map(of_ranking, rankings, 16 * segments * lanes)
         by_class = xp.reshape(found, (len(sample.tables), -1, 2, lanes))
         values, positives = xp.unstack(xp.permute_dims(by_class, (2, 1, 0, 3)))
-        outputs = xp.moveaxis(metric.averaged(values, lambda: positives), -2, 0)
-        return sample.combine(xp.reshape(outputs, (-1, lanes)))
+        outputs = xp.moveaxis(sweep.average(values, lambda: positives), -2, 0)
+        return sample.contrasted(xp.reshape(outputs, (-1, lanes)))
 
-    size = 16 * rankings * segments * lanes + count * tape.length
-    return joined_blocks(backend, request, blocks, size, block)
+    size = 16 * rankings * segments * lanes + count * rotations.length
+    return in_blocks(backend, resampling, blocks, size, block)
 
 
-def _entries(sample: Sample, tape: Tape) -> Entries:
-    xp, models = namespace(tape.position), []
-    for table, tied in zip(sample.tables, sample.contexts, strict=True):
+def _sorted_rows(sample: Sample, rotations: Rotations) -> SortedRows:
+    """From the tables, whose entries are already in the order of the scores."""
+    xp = namespace(rotations.position)
+    models = []
+    for table, (tied,) in zip(sample.tables, sample.contexts, strict=True):
         assert isinstance(table, Sparse)
-        value, column, unit = (
-            xp.reshape(x, (tied.shape[0], -1)) for x in (table.value, table.column, table.unit)
-        )
-        n, half = value.shape[1], table.width // 2
-        segments, steps = split_evenly(n, max(SHORTEST_SEGMENT, -(-n // MOST_SEGMENTS)))
-        length = segments * -(-steps // UNROLLED) * UNROLLED
-        value, column, unit = padded(value, length), extended(column, length), padded(unit, length)
-        level, positive = column % half, as_float(column >= half)
-        following = xp.concat([level[:, 1:], xp.full_like(level[:, :1], -1)], axis=1)
-        position, tied = tape.position[unit], xp.reshape(tied, (-1,))[level]
+        by_ranking = (tied.shape[0], -1)
+        n = table.value.shape[0] // tied.shape[0]
+        segments, steps = split_evenly(n, max(SHORTEST_SEGMENT, ceil_div(n, MOST_SEGMENTS)))
+        length = segments * ceil_div(steps, UNROLLED) * UNROLLED
+        value = pad_with_zeros(xp.reshape(table.value, by_ranking), length)
+        column = pad_with_last(xp.reshape(table.column, by_ranking), length)
+        unit = pad_with_zeros(xp.reshape(table.unit, by_ranking), length)
+        level = column % (table.width // 2)
+        positive = value * as_float(column >= table.width // 2)
+        next_level = xp.concat([level[:, 1:], xp.full_like(level[:, :1], -1)], axis=1)
         models.append(
-            (position, value - value * positive, value * positive, tied, level != following)
+            SortedRows(
+                position=rotations.position[unit],
+                negative=value - positive,
+                positive=positive,
+                tied=xp.reshape(tied, (-1,))[level],
+                closes=level != next_level,
+            )
         )
     stacked = (xp.concat(parts) for parts in zip(*models, strict=True))
-    return Entries(*(xp.reshape(x, (x.shape[0], segments, -1)) for x in stacked))
+    return SortedRows(*(xp.reshape(x, (x.shape[0], segments, -1)) for x in stacked))
 
 
-def _value(metric: Ranking, entries: Entries, tapes: Array, lanes: int) -> Array:
-    """One ranking's values, and below them the weight of its positives.
+def _area(sweep: Sweep, rows: SortedRows, weights: Array, lanes: int) -> Array:
+    """One ranking's value in each lane, and below it the weight of its positives."""
+    backend = backend_of(weights)
+    xp = backend.xp
+    segments, steps = rows.position.shape
+    zero = xp.zeros(lanes)
 
-    It sweeps each segment twice: for its own weight, then from the weight of those before it.
-    """
-    backend, segments = backend_of(tapes), entries.position.shape[0]
-    xp, zero = backend.xp, backend.xp.zeros(lanes)
-
-    def sweep(segment: Array, start: Tally) -> Tally:
+    def walk(segment: Array, start: Tally) -> Tally:
         def advance(state: tuple[Array, Tally]) -> tuple[Array, Tally]:
             step, tally = state
             for offset in range(UNROLLED):
-                entry = Entries(*(x[segment, step + offset] for x in entries))
-                weights = backend.window(tapes, entry.position, lanes)
-                tally = _added(metric, tally, entry, weights, start)
+                row = SortedRows(*(x[segment, step + offset] for x in rows))
+                tally = _added(
+                    sweep, tally, row, backend.window(weights, row.position, lanes), start
+                )
             return step + UNROLLED, tally
 
         # Counting from zero keeps the digits that float32 would lose beside a large total.
-        state = xp.asarray(0), start._replace(below=zero, found=zero)
-        return backend.loop(advance, entries.position.shape[1] // UNROLLED, state)[1]
+        first = start._replace(negatives_before=zero, positives_before=zero)
+        return backend.loop(advance, steps // UNROLLED, (xp.asarray(0), first))[1]
 
-    own = backend.map(lambda i: sweep(i, Tally(*[zero] * 5))[:4], segments, 4 * lanes)
+    empty = Tally(zero, zero, zero, zero, zero)
+    own = backend.map(lambda i: walk(i, empty)[:4], segments, 4 * lanes)
+
+    # A level that is open at a segment's start holds the open weight of each earlier segment
+    # since which no level has closed.
     earlier = xp.arange(segments) < xp.arange(segments)[:, None]
-    closings = running_count(xp.any(entries.closes, axis=1))
-    unclosed = as_float(earlier & (closings[1:] == closings[:-1, None]))
-    pending = [backend.matmul(unclosed, x) for x in own[:2]]
-    totals = [xp.cumulative_sum(own[i] + own[i + 2], axis=0, include_initial=True) for i in (0, 1)]
-    starts = *pending, *(total[:-1, :] - x for total, x in zip(totals, pending, strict=True))
-    credits = backend.map(
-        lambda i: sweep(i, Tally._make([*(x[i, :] for x in starts), zero])).credit,
-        segments,
-        32 * lanes,
-    )
-    negatives, positives = (total[-1, :] for total in totals)
-    return xp.stack([ratio(xp.sum(credits, axis=0), metric.best(negatives, positives)), positives])
+    closings = running_count(xp.any(rows.closes, axis=1))
+    still_open = as_float(earlier & (closings[1:] == closings[:-1, None]))
+    open_negatives = xp.matmul(still_open, own[0])
+    open_positives = xp.matmul(still_open, own[1])
+    negatives = xp.cumulative_sum(own[0] + own[2], axis=0, include_initial=True)
+    positives = xp.cumulative_sum(own[1] + own[3], axis=0, include_initial=True)
+    closed_negatives = negatives[:-1, :] - open_negatives
+    closed_positives = positives[:-1, :] - open_positives
+
+    def credit_of(i: Array) -> Array:
+        before = (open_negatives, open_positives, closed_negatives, closed_positives)
+        return walk(i, Tally._make([*(x[i, :] for x in before), zero])).credit
+
+    credit = xp.sum(backend.map(credit_of, segments, 32 * lanes), axis=0)
+    best = sweep.best(negatives[-1, :], positives[-1, :])
+    return xp.stack([ratio(credit, best), positives[-1, :]])
 
 
-def _added(metric: Ranking, tally: Tally, entry: Entries, weights: Array, start: Tally) -> Tally:
-    closes = as_float(entry.closes)
-    negatives = tally.negatives + entry.negative * weights
-    positives = tally.positives + entry.positive * weights
-    below, found = tally.below + closes * negatives, tally.found + closes * positives
+def _added(sweep: Sweep, tally: Tally, row: SortedRows, weights: Array, start: Tally) -> Tally:
+    """The tally after one more row. A level earns its credit at its last row."""
+    closes = as_float(row.closes)
+    negatives = tally.negatives + row.negative * weights
+    positives = tally.positives + row.positive * weights
+    negatives_before = tally.negatives_before + closes * negatives
+    positives_before = tally.positives_before + closes * positives
     level = Level(
-        negatives, closes * positives, entry.tied, start.below + below, lambda: start.found + found
+        negatives,
+        closes * positives,
+        row.tied,
+        start.negatives_before + negatives_before,
+        lambda: start.positives_before + positives_before,
     )
-    credit = tally.credit + metric.credit(level)
-    return Tally((1 - closes) * negatives, (1 - closes) * positives, below, found, credit)
+    return Tally(
+        (1 - closes) * negatives,
+        (1 - closes) * positives,
+        negatives_before,
+        positives_before,
+        tally.credit + sweep.credit(level),
+    )

@@ -1,10 +1,13 @@
-"""Results: frozen pytrees that print as a sentence and convert to plain data."""
+"""Results: frozen records that print as sentences, and convert to tables and plain data."""
 
+from evalcore.results.base import ArrayResult, Result
 from evalcore.results.comparison import Comparison, LearnerComparison, Margin
-from evalcore.results.estimate import Estimate, Interval, Significance, significance
+from evalcore.results.estimate import Estimate, Interval
 from evalcore.results.leaderboard import Leaderboard, Ranking
+from evalcore.results.significance import Significance
 
 __all__ = [
+    "ArrayResult",
     "Comparison",
     "Estimate",
     "Interval",
@@ -12,6 +15,6 @@ __all__ = [
     "LearnerComparison",
     "Margin",
     "Ranking",
+    "Result",
     "Significance",
-    "significance",
 ]

@@ -1,26 +1,34 @@
 """What all results share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY
 from math import nan
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, SupportsIndex, cast
 
 import numpy as np
 
-from evalcore.arrays import rounded_outwards
-from evalcore.backend import Array, Record, backend_of
-from evalcore.inputs.door import Door
+from evalcore.base.arrays import is_real, namespace, rounded_outwards
+from evalcore.base.records import Record
+from evalcore.base.types import Array
 from evalcore.results.codes import Note, decode, note_texts
-from evalcore.results.text import frame_of, html_of
+from evalcore.results.text import Row, frame_of, html_of
+from evalcore.shell.checks import Exportable
+from evalcore.shell.shortcuts import has_values
 
 
-class Tabular:
-    """What shows as a table in a notebook, and converts to a data frame."""
+class Result:
+    """An answer. It prints as sentences, and its `rows` and `findings` feed every other format."""
 
-    def rows(self) -> list[dict[str, Any]]:
+    def to_dict(self) -> dict[str, Any]:
+        """The public fields as Python numbers, text and lists, ready for JSON."""
+        raise NotImplementedError
+
+    def rows(self) -> list[Row]:
+        """The result as the rows of a table."""
         raise NotImplementedError
 
     def findings(self) -> list[str]:
+        """The sentences that go under the table: any verdict, and the notes."""
         raise NotImplementedError
 
     def to_frame(self) -> Any:
@@ -30,133 +38,128 @@ class Tabular:
     def _repr_html_(self) -> str:
         return html_of(self.rows(), self.findings())
 
+    def __repr__(self) -> str:
+        return str(self)
 
-class Result(Tabular):
-    """A mixin for records with `note_bits`. `shown` lists the public fields."""
+    def __str__(self) -> str:
+        raise NotImplementedError
+
+
+class ArrayResult(Result, Exportable):
+    """A result whose fields are arrays, so that it passes through `jit` and `vmap`.
+
+    Results that are stacked, as by `vmap` or for a metric with several values, have a first axis.
+    Index or iterate to get single ones. What is text in a single result, such as `method` or
+    `notes`, is then a list.
+    """
+
+    _: KW_ONLY
+    note_bits: Array
 
     shown: ClassVar[tuple[str, ...]]
+    """The public fields."""
 
     @property
-    def notes(self) -> Any:
+    def notes(self) -> tuple[str, ...]:
         """What a reader should know about this result, as sentences."""
-        return decode(self._leaves()["note_bits"], note_texts)
+        return cast(tuple[str, ...], decode(self.note_bits, note_texts))
+
+    @property
+    def _is_stacked(self) -> bool:
+        return self.note_bits.ndim > 0
+
+    def _entries(self) -> list[Self]:
+        return [self._entry(i) for i in range(self.note_bits.shape[0])]
 
     def to_dict(self) -> dict[str, Any]:
-        """The public fields as Python numbers, text and lists."""
         return {name: plain(getattr(self, name)) for name in (*self.shown, "notes")}
 
-    def rows(self) -> list[dict[str, Any]]:
-        """The result as the rows of a table."""
-        if self._leaves()["note_bits"].ndim:
-            return [
-                row
-                for i in range(self._leaves()["note_bits"].shape[0])
-                for row in self._entry(i).rows()
-            ]
+    def rows(self) -> list[Row]:
+        if self._is_stacked:
+            return [row for entry in self._entries() for row in entry.rows()]
         return self._own_rows()
 
-    def _own_rows(self) -> list[dict[str, Any]]:
+    def _own_rows(self) -> list[Row]:
         return [{k: v for k, v in self.to_dict().items() if isinstance(v, str | int | float)}]
 
     def findings(self) -> list[str]:
-        """What goes under that table."""
-        notes = self.notes if self._leaves()["note_bits"].ndim == 0 else ()
-        return [f"Note: {note}" for note in notes]
+        return [] if self._is_stacked else self._note_lines()
+
+    def _note_lines(self) -> list[str]:
+        return [f"Note: {note}" for note in self.notes]
 
     def sentences(self) -> list[str]:
         """The lines that describe one result, without its notes."""
         raise NotImplementedError
 
     def __str__(self) -> str:
-        return self.describe()
-
-    __repr__ = __str__
-
-    def describe(self) -> str:
-        bits = self._leaves()["note_bits"]
-        if not hasattr(bits, "shape") or backend_of(bits).is_traced(bits):
+        if not has_values(self.note_bits):
             return f"{type(self).__name__}(not computed yet)"
-        if bits.ndim:
-            return "\n".join(f"{self._prefix(i)}{self._entry(i)}" for i in range(bits.shape[0]))
-        return "\n".join([*self.sentences(), *(f"Note: {note}" for note in self.notes)])
+        if self._is_stacked:
+            return "\n".join(f"{self._prefix(i)}{x}" for i, x in enumerate(self._entries()))
+        return "\n".join([*self.sentences(), *self._note_lines()])
 
     def _prefix(self, index: int) -> str:
         return f"[{index}] "
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: SupportsIndex) -> Self:
         """One of several stacked results, or one output of a vector-valued metric."""
         return self._entry(index)
 
-    def __iter__(self) -> Iterator[Any]:
-        return (self[i] for i in range(self._leaves()["note_bits"].shape[0]))
+    def __iter__(self) -> Iterator[Self]:
+        return iter(self._entries())
 
-    def _entry(self, index: int) -> Self:
+    def _entry(self, index: object) -> Self:
         return self._mapped(lambda x: x[index, ...] if x.ndim > 1 else x[index])
 
     def _mapped(self, function: Callable[[Array], Array]) -> Self:
-        leaves = self._leaves().items()
-        return self._with(
-            {k: x._mapped(function) if isinstance(x, Result) else function(x) for k, x in leaves}
-        )
+        changes = {
+            name: x._mapped(function) if isinstance(x, ArrayResult) else function(x)
+            for name, x in self._children().items()
+        }
+        return self._with(changes)
 
     def take(self, indices: Array) -> Self:
         """Stacked results in another order."""
-        return self._mapped(lambda x: backend_of(x).xp.take(x, indices, axis=0))
+        return self._mapped(lambda x: namespace(x).take(x, indices, axis=0))
 
     @classmethod
     def stack(cls, results: Sequence[Self]) -> Self:
         """Results of one kind, with no results inside them, along a new first axis."""
-        leaves = [result._leaves() for result in results]
-        xp = backend_of(*leaves[0].values()).xp
-        return results[0]._with({k: xp.stack([each[k] for each in leaves]) for k in leaves[0]})
+        xp = namespace(results[0].note_bits)
+        fields = [result._children() for result in results]
+        return results[0]._with({k: xp.stack([each[k] for each in fields]) for k in fields[0]})
 
     def all_note_bits(self) -> Array:
         """The notes that any of the stacked results has."""
-        bits = self._leaves()["note_bits"]
-        xp = backend_of(bits).xp
+        xp = namespace(self.note_bits)
         flags = xp.asarray([int(note) for note in Note])
-        return xp.sum(xp.max(bits[:, None] & flags, axis=0))
-
-    def exported(self, door: Door) -> Self:
-        """As the call's backend holds it; with NaN if the input was bad under `jit`."""
-        result = self.voided(door.valid)
-        return door.engine.export(result.narrowed() if door.narrows else result)
+        return xp.sum(xp.max(self.note_bits[:, None] & flags, axis=0))
 
     def narrowed(self) -> Self:
-        """With the ends of its intervals rounded outwards to float32."""
-        leaves = self._leaves()
-        changed = {name: x.narrowed() for name, x in leaves.items() if isinstance(x, Result)}
-        if "low" in leaves:
-            changed["low"], changed["high"] = rounded_outwards(leaves["low"], leaves["high"])
-        return self._with(changed)
+        fields = self._children()
+        changes: dict[str, object] = {
+            name: x.narrowed() for name, x in fields.items() if isinstance(x, ArrayResult)
+        }
+        if "low" in fields:
+            changes["low"], changes["high"] = rounded_outwards(fields["low"], fields["high"])
+        return self._with(changes)
 
-    def voided(self, valid: Array | None) -> Self:
-        """With NaN for every number and no verdict, unless the input was `valid`."""
-        if valid is None:
-            return self
-        xp, changed = backend_of(valid).xp, {}
-        for name, x in self._leaves().items():
-            if isinstance(x, Result):
-                changed[name] = x.voided(valid)
-            elif name in ("note_bits", "verdict"):
-                changed[name] = xp.where(valid, x, int(Note.INVALID) * (name == "note_bits"))
-            elif not isinstance(x, Record) and xp.isdtype(x.dtype, "real floating"):
-                changed[name] = xp.where(valid, x, nan)
-        return self._with(changed)
-
-    def _leaves(self) -> dict[str, Any]:
-        record: Any = self
-        leaves = {f.name: getattr(self, f.name) for f in fields(record) if not f.metadata}
-        return {name: x for name, x in leaves.items() if x is not None}
-
-    def _with(self, changes: dict[str, Any]) -> Self:
-        record: Any = self
-        changed: Self = replace(record, **changes)
-        return changed
+    def masked(self, valid: Array) -> Self:
+        xp = namespace(valid)
+        when_invalid = {"note_bits": int(Note.INVALID), "verdict": 0}
+        changes: dict[str, object] = {}
+        for name, x in self._children().items():
+            if isinstance(x, ArrayResult):
+                changes[name] = x.masked(valid)
+            elif name in when_invalid or (not isinstance(x, Record) and is_real(x)):
+                changes[name] = xp.where(valid, x, when_invalid.get(name, nan))
+        return self._with(changes)
 
 
-def plain(value: Any) -> Any:
-    if isinstance(value, Result):
+def plain(value: object) -> object:
+    """Results and arrays, also inside dicts and lists, as plain Python data."""
+    if isinstance(value, ArrayResult):
         return value.to_dict()
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}

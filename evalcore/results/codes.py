@@ -1,79 +1,40 @@
 """What depends on the data is stored as an integer, so that results cross `jit` and stack."""
 
 from collections.abc import Callable
-from enum import IntEnum, IntFlag, auto
-from typing import Any
+from enum import IntFlag, auto
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
-from evalcore.backend import Array
+from evalcore.base.arrays import as_integer
+from evalcore.base.types import Array
 
+MethodName: TypeAlias = Literal[
+    # Intervals
+    "normal", "t", "skew_t", "wilson", "modified_wilson", "agresti_coull", "jeffreys",
+    "clopper_pearson", "korn_graubard", "hoeffding", "empirical_bernstein", "delong",
+    "logit_delong", "newcombe", "jackknife_wilson", "log_jackknife", "order_statistics",
+    "gap_bootstrap", "over_runs", "tango", "mover", "percentile", "basic", "bca", "widened_bca",
+    "wild_bootstrap", "unseen_rows", "thin_classes", "bias_corrected", "studentized",
+    "confidence_sequence", "bias_corrected_cv", "agresti_min", "nested",
+    # Tests
+    "mcnemar_exact", "mcnemar_mid_p", "mcnemar_chi2", "permutation", "exact_permutation",
+    "paired_t", "corrected_t", "conservative_t", "5x2cv_t", "5x2cv_f", "welch_t", "student_t",
+    "sign", "binomial", "fisher", "chi2", "wilcoxon_exact", "wilcoxon_normal", "mann_whitney_exact",
+    "mann_whitney_normal", "cochran_q", "friedman", "iman_davenport",
+]  # fmt: skip
+"""What a result's `method` or `test` can be. A p-value read off an interval has its name."""
 
-class Method(IntEnum):
-    """Intervals and tests. Users know each by its name in lower case."""
+_CODES = {name: code for code, name in enumerate(get_args(MethodName), 1)}
+_NAMES = {code: name for name, code in _CODES.items()}
 
-    NORMAL = auto()
-    T = auto()
-    SKEW_T = auto()
-    WILSON = auto()
-    MODIFIED_WILSON = auto()
-    AGRESTI_COULL = auto()
-    JEFFREYS = auto()
-    CLOPPER_PEARSON = auto()
-    KORN_GRAUBARD = auto()
-    HOEFFDING = auto()
-    EMPIRICAL_BERNSTEIN = auto()
-    DELONG = auto()
-    LOGIT_DELONG = auto()
-    NEWCOMBE = auto()
-    JACKKNIFE_WILSON = auto()
-    LOG_JACKKNIFE = auto()
-    ORDER_STATISTICS = auto()
-    GAP_BOOTSTRAP = auto()
-    OVER_RUNS = auto()
-    TANGO = auto()
-    MOVER = auto()
-    PERCENTILE = auto()
-    BASIC = auto()
-    BCA = auto()
-    WIDENED_BCA = auto()
-    WILD_BOOTSTRAP = auto()
-    UNSEEN_ROWS = auto()
-    THIN_CLASSES = auto()
-    BIAS_CORRECTED = auto()
-    STUDENTIZED = auto()
-    CONFIDENCE_SEQUENCE = auto()
-    BIAS_CORRECTED_CV = auto()
-
-    MCNEMAR_EXACT = auto()
-    MCNEMAR_MID_P = auto()
-    MCNEMAR_CHI2 = auto()
-    PERMUTATION = auto()
-    EXACT_PERMUTATION = auto()
-    PAIRED_T = auto()
-    CORRECTED_T = auto()
-    CONSERVATIVE_T = auto()
-    FIVE_BY_TWO_T = auto()
-    FIVE_BY_TWO_F = auto()
-    WELCH_T = auto()
-    STUDENT_T = auto()
-    SIGN = auto()
-    BINOMIAL = auto()
-    FISHER = auto()
-    CHI2 = auto()
-    WILCOXON_EXACT = auto()
-    WILCOXON_NORMAL = auto()
-    MANN_WHITNEY_EXACT = auto()
-    MANN_WHITNEY_NORMAL = auto()
-    COCHRAN_Q = auto()
-    FRIEDMAN = auto()
-    IMAN_DAVENPORT = auto()
-
-    AGRESTI_MIN = auto()
-    NESTED = auto()
+UNLISTED = 0
+"""The code of any other method, whose name the result then holds as text."""
 
 
 class Note(IntFlag):
+    """What a reader should know about a result. `NOTES` has the sentences."""
+
     INVALID = auto()
     NO_VARIATION = auto()
     UNSEEN_ROWS = auto()
@@ -116,17 +77,31 @@ NOTES = {
 }
 
 
-def decode(codes: Array, meaning: Callable[[int], Any]) -> Any:
+def method_code(name: MethodName, like: object) -> Array:
+    """The integer for a method, as an array of `like`'s library."""
+    return as_integer(_CODES[name], like)
+
+
+def is_listed(name: str) -> bool:
+    return name in _CODES
+
+
+def note_bits(note: Note, where: Array | bool, like: object) -> Array:
+    """The integer for a note that applies only `where` a condition holds."""
+    return int(note) * as_integer(where, like)
+
+
+def decode(codes: Array, meaning: Callable[[int], object]) -> Any:
     """The meaning of one code, or nested lists of them for stacked results."""
 
-    def each(code: Any) -> Any:
+    def each(code: int | list[int]) -> object:
         return [each(inner) for inner in code] if isinstance(code, list) else meaning(code)
 
     return each(np.asarray(codes).tolist())
 
 
-def method_name(code: int) -> str:
-    return Method(code).name.lower().replace("five_by_two", "5x2cv")
+def method_name(codes: Array, unlisted: str | None = None) -> MethodName:
+    return cast(MethodName, decode(codes, lambda code: _NAMES.get(code, unlisted)))
 
 
 def note_texts(bits: int) -> tuple[str, ...]:

@@ -1,26 +1,33 @@
 """Two models, side by side."""
 
-from dataclasses import replace
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY, replace
+from typing import ClassVar, Literal, TypeAlias, cast
 
-from evalcore.arrays import clip
-from evalcore.backend import Array, Record, static
-from evalcore.results.base import Result
-from evalcore.results.codes import decode, method_name
+from evalcore.base.arrays import clip
+from evalcore.base.records import static
+from evalcore.base.types import Array
+from evalcore.results.base import ArrayResult
+from evalcore.results.codes import MethodName, decode, method_name
 from evalcore.results.estimate import Estimate
-from evalcore.results.text import p_text
+from evalcore.results.text import Row, p_text
+
+Side: TypeAlias = Literal["a", "b"]
 
 SIDES = {1: "a", -1: "b", 0: None}
 
 
-class Margin(Result, Record):
-    """Whether the interval of the difference rules out a gap of `size` or more."""
+class Margin(ArrayResult):
+    """Whether the interval of the difference rules out a gap of `size` or more.
+
+    Attributes:
+        p_non_inferior: The p-value against "A is worse than B by the margin or more".
+        p_equivalent: The p-value against "they differ by the margin or more".
+        size: The margin.
+        level: The confidence level at which `non_inferior` and `equivalent` are decided.
+    """
 
     p_non_inferior: Array
-    """Against "A is worse than B by the margin or more"."""
     p_equivalent: Array
-    """Against "they differ by the margin or more"."""
-    note_bits: Array
     size: float = static()
     level: float = static()
 
@@ -28,10 +35,12 @@ class Margin(Result, Record):
 
     @property
     def non_inferior(self) -> Array:
+        """Whether A is clearly no worse than B by the margin."""
         return self.p_non_inferior < 1 - self.level
 
     @property
     def equivalent(self) -> Array:
+        """Whether the two are clearly within the margin of each other."""
         return self.p_equivalent < 1 - self.level
 
     def sentences(self, a: str = "A", b: str = "B") -> list[str]:
@@ -43,8 +52,20 @@ class Margin(Result, Record):
         ]
 
 
-class Comparison(Result, Record):
-    """Estimates of `a`, `b` and their `difference` A − B, and a test of no difference."""
+class Comparison(ArrayResult):
+    """Two models' estimates, their difference, and a test of no difference.
+
+    Attributes:
+        a: The first model's estimate.
+        b: The second's.
+        difference: The estimate of A − B.
+        p_value: The test's p-value.
+        verdict: 1 if A is clearly higher, −1 if B is, and else 0. Unlike `better`, it can be
+            read inside `jit`.
+        margin: The tests of non-inferiority and equivalence, if a margin was given.
+        higher_is_better: The metric's direction, if it has one.
+        names: What A and B are called in print.
+    """
 
     a: Estimate
     b: Estimate
@@ -52,8 +73,6 @@ class Comparison(Result, Record):
     p_value: Array
     test_code: Array
     verdict: Array
-    """1 if A is clearly higher, −1 if B is, else 0."""
-    note_bits: Array
     margin: Margin | None = None
     higher_is_better: bool | None = static(default=None)
     names: tuple[str, str] = static(default=("A", "B"))
@@ -71,30 +90,30 @@ class Comparison(Result, Record):
     )
 
     @property
-    def test(self) -> Any:
+    def test(self) -> MethodName:
         """The name of the test that was really used."""
-        return decode(self.test_code, method_name)
+        return method_name(self.test_code, self.difference.unlisted_method)
 
     @property
-    def higher(self) -> Any:
-        """ "a" or "b", or None if there is no clear difference."""
-        return decode(self.verdict, SIDES.get)
+    def higher(self) -> Side | None:
+        """Which model is clearly higher, "a" or "b"; None if there is no clear difference."""
+        return cast(Side | None, decode(self.verdict, SIDES.get))
 
     @property
-    def better(self) -> Any:
-        """ "a" or "b", or None if there is no clear difference or the metric has no direction."""
+    def better(self) -> Side | None:
+        """Which is clearly better; None if neither is, or if the metric has no direction."""
         direction = {True: 1, False: -1, None: 0}[self.higher_is_better]
-        return decode(self.verdict, lambda side: SIDES[side * direction])
+        return cast(Side | None, decode(self.verdict, lambda side: SIDES[side * direction]))
 
     def conclusion(self) -> str:
         """The verdict in plain words."""
-        evidence = f"{p_text(self.p_value)}, {self.test}"
+        support = f"{p_text(self.p_value)}, {self.test}"
         leader = self.better or self.higher
         if leader is None:
             a, b = self.names
-            return f"No clear difference between {a} and {b} ({evidence}); they may still differ."
+            return f"No clear difference between {a} and {b} ({support}); they may still differ."
         first, second = self.names if leader == "a" else self.names[::-1]
-        return f"{first} is {'better' if self.better else 'higher'} than {second} ({evidence})."
+        return f"{first} is {'better' if self.better else 'higher'} than {second} ({support})."
 
     def sentences(self) -> list[str]:
         rows = self._named()
@@ -112,35 +131,45 @@ class Comparison(Result, Record):
     def _verdicts(self) -> list[str]:
         return [self.conclusion(), *(self.margin.sentences(*self.names) if self.margin else ())]
 
-    def _own_rows(self) -> list[dict[str, Any]]:
+    def _own_rows(self) -> list[Row]:
         *sides, gap = (estimate.row(name) for name, estimate in self._named())
-        return [*sides, gap | {"p_value": float(self.p_value), "test": self.test}]
+        return [*sides, {**gap, "p_value": float(self.p_value), "test": self.test}]
 
     def findings(self) -> list[str]:
-        return [] if self.p_value.ndim else [*self._verdicts(), *Result.findings(self)]
+        return [] if self.p_value.ndim else [*self._verdicts(), *self._note_lines()]
 
     def among(self, count: int) -> "Comparison":
         """With Bonferroni's p-values, for one of `count` comparisons made at a level to match."""
-        margin = self.margin and replace(
-            self.margin,
-            p_non_inferior=clip(count * self.margin.p_non_inferior, 0, 1),
-            p_equivalent=clip(count * self.margin.p_equivalent, 0, 1),
-            level=1 - count * (1 - self.margin.level),
-        )
+        margin = self.margin
+        if margin is not None:
+            margin = replace(
+                margin,
+                p_non_inferior=clip(count * margin.p_non_inferior, 0, 1),
+                p_equivalent=clip(count * margin.p_equivalent, 0, 1),
+                level=1 - count * (1 - margin.level),
+            )
         return replace(self, p_value=clip(count * self.p_value, 0, 1), margin=margin)
 
 
-class LearnerComparison(Comparison, Record):
-    """A comparison over splits, with each split's A − B and how many each learner won."""
+class LearnerComparison(Comparison):
+    """A comparison of two learners over splits.
 
-    differences: Array = None
-    wins_a: Array = None
-    wins_b: Array = None
-    ties: Array = None
+    Attributes:
+        differences: Each split's A − B.
+        wins_a: The number of splits on which A was better.
+        wins_b: The number on which B was.
+        ties: The number on which neither was.
+    """
+
+    _: KW_ONLY
+    differences: Array
+    wins_a: Array
+    wins_b: Array
+    ties: Array
 
     shown = (*Comparison.shown, "differences", "wins_a", "wins_b", "ties")
 
     def _verdicts(self) -> list[str]:
         a, b = self.names
         tally = f"Splits won: {a} {self.wins_a}, {b} {self.wins_b}, tied {self.ties}."
-        return [*Comparison._verdicts(self), tally]
+        return [*super()._verdicts(), tally]

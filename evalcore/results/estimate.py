@@ -1,22 +1,32 @@
-"""A value with its interval, and the outcome of a test."""
+"""A value with its interval."""
 
-from collections.abc import Hashable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import SupportsIndex
 
-from evalcore.arrays import as_float, as_integer
-from evalcore.backend import Array, Record, static
-from evalcore.inputs.door import Door
-from evalcore.results.base import Result
-from evalcore.results.codes import Method, Note, decode, method_name
+from evalcore.base.records import static
+from evalcore.base.types import Array
+from evalcore.inputs.options import Alternative
+from evalcore.results.base import ArrayResult
+from evalcore.results.codes import MethodName, method_name
 from evalcore.results.labelled import Labelled
-from evalcore.results.text import p_text, percent, rounded
+from evalcore.results.text import Row, percent, rounded
 
 
-class Estimate(Labelled, Record):
-    """A metric's `value` on `n` rows, and an interval from `low` to `high` at `level`.
+class Estimate(Labelled):
+    """A metric's value, and a confidence interval for it.
 
     With a value for each class, label, output or model, `labels` has their names, and
     `estimate["cat"]` is that one's estimate. An integer index is a position.
+
+    Attributes:
+        value: The metric on the data.
+        low: The interval's lower limit.
+        high: Its upper limit.
+        std_error: The value's standard error.
+        n: The number of rows that count.
+        level: The interval's confidence level.
+        name: The metric's name.
+        alternative: "greater" for a lower bound alone, and "less" for an upper one.
     """
 
     value: Array
@@ -25,106 +35,58 @@ class Estimate(Labelled, Record):
     std_error: Array
     n: Array
     method_code: Array
-    note_bits: Array
     level: float = static()
     name: str = static()
-    alternative: str = static(default="two-sided")
-    label_codes: Array | None = None
-    label_names: tuple[Hashable, ...] | None = static(default=None)
+    alternative: Alternative = static(default="two-sided")
+    unlisted_method: str | None = static(default=None)
 
     shown = ("name", "value", "low", "high", "std_error", "level", "alternative", "n", "method")
 
     @property
-    def method(self) -> Any:
+    def method(self) -> MethodName:
         """The name of the interval that was really used."""
-        return decode(self.method_code, method_name)
+        return method_name(self.method_code, self.unlisted_method)
 
-    def row(self, name: str, key: str = "model") -> dict[str, Any]:
+    def row(self, name: str, key: str = "model") -> Row:
+        """Its row in a table of several estimates, with `name` in the column `key`."""
         shown = self.to_dict()
-        return {key: name} | {
-            k: shown[k] for k in ("value", "low", "high", "std_error", "n", "method")
-        }
+        columns = ("value", "low", "high", "std_error", "n", "method")
+        return {key: name, **{column: shown[column] for column in columns}}
 
-    def _own_rows(self) -> list[dict[str, Any]]:
-        return [{"metric": self.name} | self.label_cell() | self.row(self.name, "metric")]
+    def _own_rows(self) -> list[Row]:
+        return [{"metric": self.name, **self._label_cell(), **self.row(self.name, "metric")}]
 
     def numbers(self) -> str:
+        """The value and the interval as text."""
         value, low, high = rounded(self.value, self.low, self.high)
         sided = "" if self.alternative == "two-sided" else "one-sided "
         return f"{value} ({sided}{percent(self.level)} CI {low} to {high}; {self.method})"
 
     def sentences(self) -> list[str]:
-        return [f"{self.titled(self.name)} = {self.numbers()}, n = {int(self.n):,}"]
+        return [f"{self._titled(self.name)} = {self.numbers()}, n = {int(self.n):,}"]
 
 
-class Significance(Result, Record):
-    """A test's `statistic` and `p_value`, and the size of the effect in `effect_name`."""
+class Interval(ArrayResult):
+    """The limits of a confidence interval, which unpack as a pair.
 
-    statistic: Array
-    p_value: Array
-    effect_size: Array
-    method_code: Array
-    note_bits: Array
-    df: Array | None = None
-    effect_name: str = static(default="difference")
-    alternative: str = static(default="two-sided")
-
-    shown = ("statistic", "p_value", "method", "alternative", "df", "effect_size", "effect_name")
-
-    @property
-    def method(self) -> Any:
-        """The name of the test that was really used."""
-        return decode(self.method_code, method_name)
-
-    def sentences(self) -> list[str]:
-        df = "" if self.df is None else f", df = {float(self.df):.6g}"
-        side = "" if self.alternative == "two-sided" else f" ({self.alternative})"
-        return [
-            f"{self.method}: statistic = {float(self.statistic):.6g}{df}, "
-            f"{p_text(self.p_value)}{side}, {self.effect_name} = {float(self.effect_size):.3g}"
-        ]
-
-
-def significance(
-    door: Door,
-    method: Method | Array,
-    statistic: Array,
-    p_value: Array,
-    effect: tuple[str, Array],
-    alternative: str = "two-sided",
-    df: Array | None = None,
-    notes: Note | Array = 0,
-) -> Significance:
-    """A test's result, on its way out of the door."""
-    like = door.xp.zeros(())
-    result = Significance(
-        statistic=as_float(statistic, like),
-        p_value=as_float(p_value, like),
-        effect_size=as_float(effect[1], like),
-        method_code=as_integer(int(method) if isinstance(method, int) else method, like),
-        note_bits=as_integer(int(notes) if isinstance(notes, int) else notes, like),
-        df=None if df is None else as_float(df, like),
-        effect_name=effect[0],
-        alternative=alternative,
-    )
-    return result.exported(door)
-
-
-class Interval(Result, Record):
-    """The ends of an interval, which unpack as a pair."""
+    Attributes:
+        low: The lower limit.
+        high: The upper limit.
+        level: The confidence level.
+    """
 
     low: Array
     high: Array
-    note_bits: Array
     level: float = static()
 
     shown = ("low", "high", "level")
 
-    def __iter__(self) -> Iterator[Array]:
+    def __iter__(self) -> Iterator[Array]:  # type: ignore[override]
         return iter((self.low, self.high))
 
-    def __getitem__(self, index: int) -> Array:
+    def __getitem__(self, index: SupportsIndex) -> Array:  # type: ignore[override]
         return (self.low, self.high)[index]
 
     def sentences(self) -> list[str]:
-        return ["{} CI {} to {}".format(percent(self.level), *rounded(self.low, self.high))]
+        low, high = rounded(self.low, self.high)
+        return [f"{percent(self.level)} CI {low} to {high}"]

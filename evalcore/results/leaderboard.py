@@ -1,67 +1,76 @@
 """Many models, in order."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import KW_ONLY, replace
+from typing import Literal, cast
 
 import numpy as np
 
-from evalcore.arrays import clip, namespace
-from evalcore.backend import Array, Record, static
-from evalcore.results.base import Result
+from evalcore.base.arrays import clip, namespace
+from evalcore.base.records import static
+from evalcore.base.types import Array
+from evalcore.results.base import ArrayResult
 from evalcore.results.codes import decode
-from evalcore.results.estimate import Estimate, Significance
-from evalcore.results.text import p_text, percent
+from evalcore.results.estimate import Estimate
+from evalcore.results.significance import Significance
+from evalcore.results.text import Row, p_text, percent
+
+
+def rejects(p_value: Array, level: float) -> Array:
+    """Whether a p-value is below 1 − `level`, by more than the rounding of that difference."""
+    return p_value < (1 - level) * (1 - 1e-7)
 
 
 def beats(p_values: Array, level: float) -> Array:
     """For models from best to worst, whether model i is clearly better than model j."""
-    xp = namespace(p_values)
-    places = xp.arange(p_values.shape[0])
-    return (p_values < (1 - level) * (1 - 1e-7)) & (places[:, None] < places)
+    places = namespace(p_values).arange(p_values.shape[0])
+    return rejects(p_values, level) & (places[:, None] < places)
 
 
-class Ordered(Result):
+class Ordered(ArrayResult):
     """Models from best to worst, with a matrix of adjusted p-values in the same order."""
 
-    order: Array
+    _: KW_ONLY
     p_values: Array
-    given_names: tuple[str, ...]
-    level: float
+    order: Array
+    """The position of each model among the `given_names`."""
+    given_names: tuple[str, ...] = static()
+    level: float = static()
 
     @property
-    def names(self) -> Any:
-        return decode(self.order, self.given_names.__getitem__)
+    def names(self) -> list[str]:
+        """The models' names, from best to worst."""
+        return cast(list[str], decode(self.order, self.given_names.__getitem__))
 
     @property
-    def best_set(self) -> list[Any]:
+    def best_set(self) -> list[str]:
         """The names that no other model clearly beats. The first of them is the leader.
 
         Stacked results have a list for each.
         """
         if self.order.ndim > 1:
-            return [each.best_set for each in self]
+            return cast(list[str], [each.best_set for each in self])
         if np.isnan(np.asarray(self.p_values)).any():
             return []
         return [name for name, (best, _) in self.ranks.items() if best == 1]
 
     @property
-    def ranks(self) -> Any:
+    def ranks(self) -> dict[str, tuple[int, int]]:
         """For each name, the best and the worst rank that it may truly have, where 1 is best.
 
         They hold for all models at once (Mogstad et al. 2024). Stacked results have a dict each.
         """
         if self.order.ndim > 1:
-            return [each.ranks for each in self]
-        wins = beats(np.asarray(self.p_values), self.level)
+            return cast(dict[str, tuple[int, int]], [each.ranks for each in self])
+        wins = np.asarray(beats(np.asarray(self.p_values), self.level))
         best = 1 + wins.sum(axis=0)
         worst = len(wins) - wins.sum(axis=1)
         return dict(zip(self.names, zip(best.tolist(), worst.tolist(), strict=True), strict=True))
 
-    def _beside_best(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _beside_best(self, rows: list[Row]) -> list[Row]:
         versus = [None, *np.asarray(self.p_values)[0, 1:].tolist()]
         best = self.best_set
         return [
-            row | {"p_against_best": p, "best_set": row["model"] in best}
+            {**row, "p_against_best": p, "best_set": row["model"] in best}
             for row, p in zip(rows, versus, strict=True)
         ]
 
@@ -69,7 +78,7 @@ class Ordered(Result):
         if self.order.ndim > 1:
             return []
         if not self.best_set:  # the input was bad under jit, as the note says
-            return Result.findings(self)
+            return self._note_lines()
         best, *close = self.best_set
         if close:
             verdict = (
@@ -78,7 +87,7 @@ class Ordered(Result):
             )
         else:
             verdict = f"{best} is better than each of the others."
-        return [f"{verdict} The p-values allow for all pairs.", *Result.findings(self)]
+        return [f"{verdict} The p-values allow for all pairs.", *self._note_lines()]
 
     def _table(self, cells: list[str]) -> list[str]:
         width = max(map(len, self.names))
@@ -95,25 +104,25 @@ class Ordered(Result):
         ]
 
 
-class Leaderboard(Ordered, Record):
-    """`estimates[i]` belongs to `names[i]`, as do row and column i of `p_values`.
+class Leaderboard(Ordered):
+    """Models on the same rows, from best to worst.
 
-    `estimates["a"]` is the estimate of the model called "a".
+    Attributes:
+        estimates: Each model's own. `estimates[i]` belongs to `names[i]`, and `estimates["a"]` to
+            the model called "a".
+        winner: The leader's score, corrected for its having been picked as the best.
+        p_values: A matrix of every pair's p-value, adjusted for their number.
+        level: The confidence level of the intervals, and of `ranks` and `best_set`.
+        test: How the p-values were adjusted.
     """
 
     estimates: Estimate
     winner: Estimate
-    """The leader's score, corrected for its having been picked as the best."""
-    p_values: Array
-    order: Array
-    note_bits: Array
-    given_names: tuple[str, ...] = static()
-    level: float = static()
-    test: str = static()
+    test: Literal["holm"] = static()
 
     shown = ("names", "estimates", "p_values", "best_set", "ranks", "winner", "test", "level")
 
-    def _own_rows(self) -> list[dict[str, Any]]:
+    def _own_rows(self) -> list[Row]:
         return self._beside_best(
             [x.row(name) for name, x in zip(self.names, self.estimates, strict=True)]
         )
@@ -129,29 +138,32 @@ class Leaderboard(Ordered, Record):
         return [title, *self._table([estimate.numbers() for estimate in self.estimates])]
 
 
-class Ranking(Ordered, Record):
-    """Models' `mean_ranks` across data sets, where 1 is best, after an `overall` test."""
+class Ranking(Ordered):
+    """Models across data sets, from best to worst.
+
+    Attributes:
+        mean_ranks: Each model's mean rank, where 1 is best.
+        overall: Friedman's test of whether any differ.
+        critical_difference: The gap in mean rank at which Nemenyi's test tells two models apart.
+        p_values: A matrix of every pair's p-value, adjusted for their number.
+        level: The confidence level of `ranks` and `best_set`.
+        test: The test of the pairs.
+    """
 
     mean_ranks: Array
     overall: Significance
-    p_values: Array
     critical_difference: Array
-    """The gap between mean ranks at which Nemenyi's test tells two models apart."""
-    order: Array
-    note_bits: Array
-    given_names: tuple[str, ...] = static()
-    level: float = static()
-    test: str = static()
+    test: Literal["wilcoxon_holm", "nemenyi"] = static()
 
     shown = (
         "names", "mean_ranks", "overall", "p_values", "best_set", "critical_difference", "test",
         "level",
     )  # fmt: skip
 
-    def _own_rows(self) -> list[dict[str, Any]]:
+    def _own_rows(self) -> list[Row]:
         ranks = zip(self.names, self.mean_ranks.tolist(), strict=True)
         return self._beside_best([{"model": name, "mean_rank": rank} for name, rank in ranks])
 
     def sentences(self) -> list[str]:
-        cells = [f"mean rank {rank:.2f}" for rank in self.mean_ranks]
+        cells = [f"mean rank {float(rank):.2f}" for rank in self.mean_ranks]
         return [f"{self.overall.sentences()[0]}; then {self.test}", *self._table(cells)]

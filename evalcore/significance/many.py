@@ -1,97 +1,147 @@
 """Tests of many models at once, and p-values adjusted for their number."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from evalcore.arrays import as_float, ratio, scatter
-from evalcore.backend import Array
+from evalcore.base.arrays import as_float, ratio
+from evalcore.base.checks import Check, Checked
+from evalcore.base.special import beta_cdf
+from evalcore.base.types import Array, ArrayLike, HostArray
 from evalcore.exact.ranks import doubled_ranks, rounding_of
+from evalcore.formulas.counts import chi2_tail
+from evalcore.formulas.p_values import benjamini_hochberg, bonferroni, holm
 from evalcore.inputs import samples
-from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_choice, check_flags
-from evalcore.results import Significance, significance
-from evalcore.results.codes import Method
-from evalcore.tails import chi2_p_value
+from evalcore.results.significance import Significance, significance
+from evalcore.shell.checks import checked, numbers
+from evalcore.shell.placement import on_host, place
+
+ADJUSTMENTS = {"holm": holm, "bonferroni": bonferroni, "benjamini_hochberg": benjamini_hochberg}
 
 
 def adjust(
-    p_values: Any, method: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
+    p_values: ArrayLike, method: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
 ) -> Array:
-    """p-values that allow for their number.
+    """Adjust p-values for their number.
 
-    Holm's and Bonferroni's bound the chance of any false alarm. Benjamini and Hochberg's bound
-    the expected share of false ones among the alarms.
+    Args:
+        p_values: A vector of them.
+        method: Holm's and Bonferroni's bound the chance of any false alarm. Benjamini and
+            Hochberg's bounds the expected proportion of false ones among the alarms.
 
-    >>> adjust([0.01, 0.04, 0.03])
-    array([0.03, 0.06, 0.06])
+    Returns:
+        The adjusted p-values, in the same order.
+
+    Raises:
+        ValueError: If a p-value is outside 0 to 1. Under `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> adjust([0.01, 0.04, 0.03])
+        array([0.03, 0.06, 0.06])
+
+    References:
+        Holm (1979), A simple sequentially rejective multiple test procedure, Scandinavian Journal
+            of Statistics 6.
+        Benjamini and Hochberg (1995), Controlling the false discovery rate, Journal of the Royal
+            Statistical Society B 57.
     """
-    check_choice(method, "method", ("holm", "bonferroni", "benjamini_hochberg"))
-    door = Door(p_values)
-    xp, p = door.xp, samples.vector(door, p_values, "p_values")
-    door.require((p >= 0) & (p <= 1), "p_values must lie from 0 to 1", p)
-    n = p.shape[0]
-    if method == "bonferroni":
-        return door.whole(xp.minimum(n * p, 1.0))
-    order = xp.argsort(p if method == "holm" else -p, stable=False)
-    left = as_float(n - xp.arange(n))
-    if method == "holm":
-        adjusted = door.home.cumulative_max(left * xp.take(p, order))
-    else:
-        adjusted = -door.home.cumulative_max(-n / left * xp.take(p, order))
-    return door.whole(scatter(xp.minimum(adjusted, 1.0), order))
+    check_choice(method, "method", ADJUSTMENTS)
+    placement = place(p_values)
+
+    def computation() -> Checked[Array]:
+        p = yield from samples.vector(placement.convert(p_values, "p_values"), "p_values")
+        yield Check((p >= 0) & (p <= 1), "p_values must lie from 0 to 1", p)
+        return ADJUSTMENTS[method](p)
+
+    return placement.run(computation())
 
 
-def matrix(door: Door, value: Any, name: str, rows: str) -> Array:
-    x = door.array(value, name)
-    if x.ndim != 2 or min(x.shape) < 2:
-        raise ValueError(f"{name} must be ({rows}, models), with 2 or more of each; got {x.shape}")
-    return x
+def cochran_q_test(correct: ArrayLike) -> Significance:
+    """Do any of several models differ in accuracy on the same rows?
+
+    Args:
+        correct: 0/1 or Boolean, of shape (rows, models).
+
+    Returns:
+        Cochran's Q, its degrees of freedom, the p-value and η².
+
+    Raises:
+        ValueError: If it is not a 0/1 matrix with 2 or more rows and columns. Under `jit`, a bad
+            value gives NaN instead.
+
+    Example:
+        >>> float(cochran_q_test([[1, 0], [1, 0], [1, 0], [1, 1]]).statistic)
+        3.0
+
+    References:
+        Cochran (1950), The comparison of percentages in matched samples, Biometrika 37.
+    """
+    placement = place(correct)
+    xp = placement.xp
+
+    def computation() -> Checked[Significance]:
+        given = samples.matrix(placement.array(correct, "correct"), "correct", "rows")
+        right = as_float((yield from samples.outcomes(given, "correct")))
+        n, k = right.shape
+        by_model = xp.matmul(xp.ones(n), right)
+        by_row = xp.matmul(right, xp.ones(k))
+        between = k * (k - 1) * xp.sum((by_model - xp.mean(by_model)) ** 2)
+        q = ratio(between, xp.sum(by_row * (k - by_row)), 0.0)
+        effect = ("eta squared", q / (n * (k - 1)))
+        return significance("cochran_q", q, chi2_tail(q, k - 1), effect, df=k - 1)
+
+    return placement.run(computation())
 
 
-def cochran_q_test(correct: Any) -> Significance:
-    """Do any of several models differ in accuracy? `correct` is 0/1, of shape (rows, models)."""
-    door = Door(correct)
-    xp = door.xp
-    right = as_float(samples.outcomes(door, matrix(door, correct, "correct", "rows"), "correct"))
-    n, k = right.shape
-    by_model = door.home.matmul(xp.ones(n), right)
-    by_row = door.home.matmul(right, xp.ones(k))
-    between = k * (k - 1) * xp.sum((by_model - xp.mean(by_model)) ** 2)
-    q = ratio(between, xp.sum(by_row * (k - by_row)), 0.0)
-    effect, df = ("eta squared", q / (n * (k - 1))), as_float(k - 1, q)
-    return significance(door, Method.COCHRAN_Q, q, chi2_p_value(q, k - 1), effect, df=df)
-
-
-def ranks_by_row(scores: Array) -> Array:
+def ranks_by_row(scores: HostArray) -> HostArray:
     """Each row's ranks, with 1 for its lowest score."""
     return doubled_ranks(scores, 2 * rounding_of(scores)) / 2
 
 
 def friedman_test(
-    scores: Any,
+    scores: ArrayLike,
     *,
     method: Literal["iman_davenport", "chi2"] = "iman_davenport",
     tie_correction: bool = True,
 ) -> Significance:
-    """Do any of several models rank differently? `scores` is of shape (data sets, models).
+    """Do any of several models rank differently across data sets?
 
-    The statistic is Iman and Davenport's F, whose `df` is its first, or Friedman's χ².
+    Args:
+        scores: Of shape (data sets, models).
+        method: Iman and Davenport's F, or Friedman's own χ², which is conservative.
+        tie_correction: Allow for the smaller variance of tied ranks.
+
+    Returns:
+        The statistic, its first degrees of freedom, the p-value and Kendall's W.
+
+    Raises:
+        ValueError: If it is not a finite matrix with 2 or more rows and columns.
+
+    Example:
+        >>> float(friedman_test([[1, 2, 3], [2, 4, 6], [1, 5, 9]], method="chi2").statistic)
+        6.0
+
+    References:
+        Iman and Davenport (1980), Approximations of the critical region of the Friedman statistic,
+            Communications in Statistics 9.
     """
     check_choice(method, "method", ("iman_davenport", "chi2"))
     check_flags(tie_correction=tie_correction)
-    door = samples.host_door()
-    ranks = ranks_by_row(door.numbers(matrix(door, scores, "scores", "data sets"), "scores"))
-    (n, k), centred = ranks.shape, ranks - ranks.mean()
-    spread = np.sum(centred**2) if tie_correction else np.float64(n * k * (k * k - 1) / 12)
-    agreement = min(float(ratio(n * np.sum(centred.mean(axis=0) ** 2), spread, 0.0)), 1.0)
-    effect, df = ("Kendall's W", agreement), k - 1
+    host = on_host()
+    given = samples.matrix(host.array(scores, "scores"), "scores", "data sets")
+    ranks = ranks_by_row(np.asarray(checked(numbers(given, "scores"))))
+    n, k = ranks.shape
+    centred = ranks - ranks.mean()
+    spread = float(np.sum(centred**2)) if tie_correction else n * k * (k * k - 1) / 12
+    w = min(float(ratio(n * np.sum(centred.mean(axis=0) ** 2), spread, 0.0)), 1.0)
+    effect = ("Kendall's W", w)
+    df = k - 1
     if method == "chi2":
-        statistic = np.float64(n * df * agreement)
-        p_value = chi2_p_value(statistic, df)
-        return significance(door, Method.FRIEDMAN, statistic, p_value, effect, df=df)
+        chi2 = n * df * w
+        return host.export(significance("friedman", chi2, chi2_tail(chi2, df), effect, df=df))
     # F would give p = 0 for rankings that all agree, which chance alone does this often.
     least = float(np.prod(1 / np.arange(1, k + 1))) ** (n - 1)
-    p_value = max(door.home.beta_cdf((n - 1) * df / 2, df / 2, 1 - agreement), least)
-    statistic = ratio(np.float64((n - 1) * agreement), np.float64(1 - agreement), np.inf)
-    return significance(door, Method.IMAN_DAVENPORT, statistic, p_value, effect, df=df)
+    p_value = max(float(beta_cdf((n - 1) * df / 2, df / 2, 1 - w)), least)
+    f = ratio((n - 1) * w, 1 - w, np.inf)
+    return host.export(significance("iman_davenport", f, p_value, effect, df=df))

@@ -1,12 +1,12 @@
 """t tests. They work under `jit` and `vmap`."""
 
-from typing import Any
-
-from evalcore.arrays import as_float, namespace, ratio
-from evalcore.backend import Array
-from evalcore.chunks import spread_and_skew
+from evalcore.base.arrays import namespace, ratio
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array, ArrayLike
+from evalcore.formulas import differences, p_values
+from evalcore.formulas.moments import root_sum_of_squares_of
+from evalcore.formulas.summary import Summary
 from evalcore.inputs import samples
-from evalcore.inputs.door import Door
 from evalcore.inputs.options import (
     Alternative,
     check_alternative,
@@ -14,97 +14,168 @@ from evalcore.inputs.options import (
     check_count,
     check_flags,
 )
-from evalcore.results import Significance, significance
-from evalcore.results.codes import Method
-from evalcore.tails import p_value_of, welch_df
+from evalcore.results.codes import MethodName
+from evalcore.results.significance import Significance, significance
+from evalcore.shell.placement import place
 
 
 def _mean_and_std(x: Array, rounding: Array) -> tuple[Array, Array]:
     """There is no spread if one number lies within each value's own `rounding` of it."""
     xp = namespace(x)
     mean = xp.mean(x)
-    std = spread_and_skew(x[None, :], centre=mean, skew=False)[0][0] / (x.shape[0] - 1) ** 0.5
+    std = root_sum_of_squares_of(lambda part: part - mean, x) / (x.shape[0] - 1) ** 0.5
     return mean, xp.where(xp.max(x - rounding) <= xp.min(x + rounding), 0.0, std)
 
 
-def _t_test(
-    door: Door,
-    method: Method,
-    gap: Array,
-    error: Array,
-    std: Array,
-    df: Array,
-    alternative: Alternative,
-) -> Significance:
+def _result(
+    method: MethodName, summary: Summary, std: Array, alternative: Alternative
+) -> Checked[Significance]:
     check_alternative(alternative)
+    varies = summary.std_error > 0
     rule = "the values have zero variance, so a t test is undefined; use a permutation test"
-    door.require((error > 0) | (gap == 0), rule)
-    t, df = ratio(gap, error, 0.0), as_float(df, gap)
-    p_value = door.xp.where(error > 0, p_value_of(t, alternative, df), 1.0)
-    effect = "Cohen's d", ratio(gap, std, 0.0)
-    return significance(door, method, t, p_value, effect, alternative, df=df)
+    yield Check(varies | (summary.value == 0), rule)
+    p_value = namespace(std).where(varies, p_values.t_test(summary, alternative), 1.0)
+    effect = ("Cohen's d", ratio(summary.value, std, 0.0))
+    return significance(
+        method, p_values.t_statistic(summary), p_value, effect, alternative, summary.df
+    )
 
 
 def t_test(
-    a: Any, b: Any, *, equal_variance: bool = False, alternative: Alternative = "two-sided"
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    equal_variance: bool = False,
+    alternative: Alternative = "two-sided",
 ) -> Significance:
-    """Do two independent samples differ in mean? Welch's test, or with `equal_variance` Student's.
+    """Do two independent samples differ in mean?
 
-    >>> float(t_test([0.7] * 3, [0.7] * 10).p_value)
-    1.0
+    Args:
+        a: The first sample.
+        b: The second.
+        equal_variance: Use Student's test, which assumes that, in place of Welch's.
+        alternative: "greater" asks only whether `a` is the larger, and "less" whether it is the
+            smaller.
+
+    Returns:
+        The t statistic, its degrees of freedom, the p-value and Cohen's d.
+
+    Raises:
+        ValueError: If a sample has fewer than 2 finite values, or the means differ with no variance
+            at all. Under `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> round(float(t_test([0.81, 0.82, 0.80, 0.83, 0.815], [0.79, 0.80, 0.785]).p_value), 4)
+        0.0139
+
+    References:
+        Welch (1947), The generalization of "Student's" problem when several different population
+            variances are involved, Biometrika 34.
     """
     check_flags(equal_variance=equal_variance)
-    door = Door(a, b)
-    xp = door.xp
-    a = samples.vector(door, a, "a", 2)
-    b = samples.vector(door, b, "b", 2)
-    m, n, rounding = a.shape[0], b.shape[0], door.epsilon * xp.abs(a[0])
-    (mean_a, std_a), (mean_b, std_b) = (_mean_and_std(x - a[0], rounding) for x in (a, b))
-    pooled = xp.hypot(std_a * (m - 1) ** 0.5, std_b * (n - 1) ** 0.5) / (m + n - 2) ** 0.5
-    gap = xp.where((pooled == 0) & (xp.abs(mean_a - mean_b) <= 2 * rounding), 0.0, mean_a - mean_b)
-    if equal_variance:
-        error = pooled * (1 / m + 1 / n) ** 0.5
-        return _t_test(door, Method.STUDENT_T, gap, error, pooled, m + n - 2, alternative)
-    errors = std_a / m**0.5, std_b / n**0.5
-    df = welch_df((errors[0], m - 1), (errors[1], n - 1))
-    return _t_test(door, Method.WELCH_T, gap, xp.hypot(*errors), pooled, df, alternative)
+    placement = place(a, b)
+    xp = placement.xp
+
+    def computation() -> Checked[Significance]:
+        given_a = placement.convert(a, "a")
+        x = yield from samples.vector(given_a, "a", 2)
+        given_b = placement.convert(b, "b")
+        y = yield from samples.vector(given_b, "b", 2)
+        rounding = placement.epsilon_of(given_a, given_b) * xp.abs(x[0])
+        mean_a, std_a = _mean_and_std(x - x[0], rounding)
+        mean_b, std_b = _mean_and_std(y - x[0], rounding)
+        sized = [(std / n**0.5, n) for std, n in ((std_a, x.shape[0]), (std_b, y.shape[0]))]
+        std = differences.pooled_std(*sized)
+        gap = mean_a - mean_b
+        gap = xp.where((std == 0) & (xp.abs(gap) <= 2 * rounding), 0.0, gap)
+        if equal_variance:
+            return (
+                yield from _result("student_t", differences.student(gap, *sized), std, alternative)
+            )
+        summary = differences.welch(gap, *((error, n - 1) for error, n in sized))
+        return (yield from _result("welch_t", summary, std, alternative))
+
+    return placement.run(computation())
 
 
 def _of_pairs(
-    a: Any, b: Any, method: Method, overlap: float, alternative: Alternative
+    a: ArrayLike, b: ArrayLike | None, method: MethodName, overlap: float, alternative: Alternative
 ) -> Significance:
-    door = Door(a, *(() if b is None else (b,)))
-    gaps, rounding = samples.differences(door, a, b, 2)
-    n = gaps.shape[0]
-    shift, std = _mean_and_std(gaps - gaps[0], rounding)
-    error = std * (1 / n + overlap) ** 0.5
-    return _t_test(door, method, gaps[0] + shift, error, std, n - 1, alternative)
+    placement = place(a) if b is None else place(a, b)
+
+    def computation() -> Checked[Significance]:
+        gaps, rounding = yield from samples.differences(placement, a, b, 2)
+        n = gaps.shape[0]
+        shift, std = _mean_and_std(gaps - gaps[0], rounding)
+        summary = Summary(gaps[0] + shift, differences.corrected_error(std, n, overlap), n - 1)
+        return (yield from _result(method, summary, std, alternative))
+
+    return placement.run(computation())
 
 
-def paired_t_test(a: Any, b: Any = None, *, alternative: Alternative = "two-sided") -> Significance:
-    """Is the mean of a − b zero? Without `b`, `a` holds the differences."""
-    return _of_pairs(a, b, Method.PAIRED_T, 0.0, alternative)
+def paired_t_test(
+    a: ArrayLike, b: ArrayLike | None = None, *, alternative: Alternative = "two-sided"
+) -> Significance:
+    """Is the mean of a − b zero?
+
+    Args:
+        a: One value for each pair.
+        b: The other. Without it, `a` holds the differences.
+        alternative: "greater" asks only whether `a` is the larger, and "less" whether it is the
+            smaller.
+
+    Returns:
+        The t statistic, its degrees of freedom, the p-value and Cohen's d.
+
+    Raises:
+        ValueError: If there are fewer than 2 finite pairs, or all differ by the same amount. Under
+            `jit`, a bad value gives NaN instead.
+
+    Example:
+        >>> round(float(paired_t_test([0.02, 0.01, 0.03, 0, 0.04]).p_value), 4)
+        0.0474
+
+    References:
+        Student (1908), The probable error of a mean, Biometrika 6.
+    """
+    return _of_pairs(a, b, "paired_t", 0.0, alternative)
 
 
 def corrected_t_test(
-    a: Any,
-    b: Any = None,
+    a: ArrayLike,
+    b: ArrayLike | None = None,
     *,
     folds: int | None = None,
     test_fraction: float | None = None,
     alternative: Alternative = "two-sided",
 ) -> Significance:
-    """Nadeau and Bengio's paired test, for scores from splits whose training sets overlap.
+    """The paired t test for scores from splits whose training sets overlap.
 
-    Give the `folds` of one round of cross-validation, or the `test_fraction` of each split.
+    Args:
+        a: One learner's score on each split.
+        b: The other's. Without it, `a` holds the differences.
+        folds: The number of folds in one round of cross-validation.
+        test_fraction: Or else the fraction of the rows that each split tests.
+        alternative: "greater" asks only whether `a` is the larger, and "less" whether it is the
+            smaller.
 
-    >>> print(f"{corrected_t_test([.02, .01, .03, 0, .04], folds=5).p_value:.5f}")
-    0.13242
+    Returns:
+        The t statistic, its degrees of freedom, the p-value and Cohen's d.
+
+    Raises:
+        ValueError: As for `paired_t_test`; or unless just one of `folds` and `test_fraction` is
+            given.
+
+    Example:
+        >>> round(float(corrected_t_test([0.02, 0.01, 0.03, 0, 0.04], folds=5).p_value), 4)
+        0.1324
+
+    References:
+        Nadeau and Bengio (2003), Inference for the generalization error, Machine Learning 52.
     """
     if (folds is None) == (test_fraction is None):
         raise ValueError("give either folds= or test_fraction=, which set the size of the overlap")
     if test_fraction is None:
-        check_count(folds, "folds", 2)
-        test_fraction = 1 / (folds or 1)
+        test_fraction = 1 / check_count(folds, "folds", 2)
     check_between(test_fraction, "test_fraction", 0, 1)
-    return _of_pairs(a, b, Method.CORRECTED_T, test_fraction / (1 - test_fraction), alternative)
+    return _of_pairs(a, b, "corrected_t", test_fraction / (1 - test_fraction), alternative)

@@ -18,14 +18,15 @@ A row whose code is in neither range takes no part in that split.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from evalcore.arrays import as_float, namespace
-from evalcore.backend import Record, static
+from evalcore.base.arrays import as_float, namespace
+from evalcore.base.records import Record, static
 from evalcore.base.types import Array, HostArray
-from evalcore.numbering import tally
+from evalcore.shell.numbering import tally
 
 HALVES_OVERLAP = 0.9
 """From this ratio of test to training rows up, splits count as halves. The limit is our own."""
@@ -38,14 +39,16 @@ class CodeRange(NamedTuple):
     stop: HostArray
 
     @classmethod
-    def between(cls, start: int | HostArray, stop: int | HostArray) -> Self:
-        """The ranges with these limits, which broadcast against each other."""
-        return cls(*np.broadcast_arrays(np.atleast_1d(start), stop))
+    def between(cls, start: int, stop: int | HostArray) -> Self:
+        """The ranges from one `start` to each `stop`."""
+        stops = np.array(stop, ndmin=1)
+        return cls(np.full(len(stops), start), stops)
 
     @classmethod
     def single(cls, code: int | HostArray) -> Self:
         """The ranges that each have just one code."""
-        return cls.between(code, code + 1)
+        codes = np.array(code, ndmin=1)
+        return cls(codes, codes + 1)
 
     def take(self, splits: HostArray) -> "CodeRange":
         """The ranges of these splits."""
@@ -151,15 +154,18 @@ class Folds(Record):
         test = self.test_codes
         top = int(max(self.codes.max(initial=0), train.stop.max(), test.stop.max())) + 1
         counts = np.array([tally(codes, top) for codes in self.codes])
-        copies = counts * np.arange(top) if self.resampled else counts
+        # How many rows of each round have a code below each limit, without and with repeats.
+        rows = np.cumulative_sum(counts, axis=1, include_initial=True)
+        copies = rows
+        if self.resampled:
+            copies = np.cumulative_sum(counts * np.arange(top), axis=1, include_initial=True)
 
-        def total(counts: HostArray, limits: CodeRange) -> HostArray:
-            below = np.cumulative_sum(counts, axis=1, include_initial=True)
+        def total(below: HostArray, limits: CodeRange) -> HostArray:
             inside: HostArray = below[self.round, limits.stop] - below[self.round, limits.start]
             return np.maximum(inside, 0)
 
         in_both = CodeRange(np.maximum(train.start, test.start), np.minimum(train.stop, test.stop))
-        return SplitSizes(total(copies, train) - total(copies, in_both), total(counts, test))
+        return SplitSizes(total(copies, train) - total(copies, in_both), total(rows, test))
 
     def only(self, splits: HostArray) -> Self:
         """The plan of these splits alone."""
@@ -195,7 +201,7 @@ class Folds(Record):
         stops = np.sort(np.maximum(self.train_codes.stop, self.test_codes.stop))
         return bool(np.all(starts[1:] >= stops[:-1]))
 
-    @property
+    @cached_property
     def overlap(self) -> float:
         """Nadeau and Bengio's (2003) ratio of test to training rows, or 0 for disjoint splits."""
         if self.is_disjoint:

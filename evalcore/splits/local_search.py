@@ -65,7 +65,7 @@ def improved_by_swaps(
         place[i] = b
         if j < len(movable):  # an empty group stays in its part
             place[j] = a
-    return parts[place[: len(movable)]]
+    return np.asarray(parts[place[: len(movable)]])
 
 
 def _dense_loads(

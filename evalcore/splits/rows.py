@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias, TypeGuard, TypeVar
 import numpy as np
 
 from evalcore.base.types import Array, ArrayLike, HostArray, SupportsArray
-from evalcore.inputs.convert import MISSING_ID, to_ids, to_numpy
+from evalcore.shell.convert import MISSING_ID, to_ids, to_numpy
 
 ArrayT = TypeVar("ArrayT", bound=Array)
 

@@ -8,6 +8,7 @@ accuracy = 0.750 (95% CI 0.598 to 0.858; wilson), n = 40
 """
 
 from evalcore.stream.results import compare, estimate
-from evalcore.stream.state import State, anytime, init, merge, update
+from evalcore.stream.state import State, anytime, init
+from evalcore.stream.updates import merge, update
 
 __all__ = ["State", "anytime", "compare", "estimate", "init", "merge", "update"]

@@ -112,7 +112,7 @@ def test_the_names_of_the_labels_change_nothing(name, data, names):
 @given(data_sets(), st.sets(st.integers(1, 5)))
 def test_any_batching_of_a_stream_gives_the_one_shot_value(name, data, cuts):
     given_arrays, metric = arrays(name, *data[:2]), ec.metrics.get(name)
-    metric = metric.with_option("classes", (0, 1)) if metric.needs == "labels" else metric
+    metric = metric.with_options(classes=(0, 1)) if metric.needs == "labels" else metric
     state = ec.stream.init(metric, capacity=40, backend="numpy")
     for batch in zip(*(np.split(x, sorted(cuts)) for x in given_arrays), strict=True):
         state = ec.stream.update(state, *batch)

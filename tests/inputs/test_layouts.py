@@ -253,7 +253,7 @@ def test_missing_labels_and_outputs(run):
 @pytest.mark.parametrize("name", KINDS)
 def test_streams_give_the_one_shot_value(name):
     metric, data, reference = CASES[name]
-    metric = metric.with_option("classes", tuple(range(K)))
+    metric = metric.with_options(classes=tuple(range(K)))
     parts = []
     for backend, update in (("numpy", ec.stream.update), ("jax", jax.jit(ec.stream.update))):
         state = ec.stream.init(metric, capacity=N, columns=3, backend=backend)

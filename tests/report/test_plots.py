@@ -67,6 +67,18 @@ def test_precision_recall_curve_matches_scikit_learn(ax):
     np.testing.assert_allclose(y[1:], precision[np.searchsorted(recall, x[1:])])
 
 
+def test_the_band_of_a_perfect_curve_allows_for_few_positives(ax):
+    truth = np.arange(200) >= 190
+    (band,) = ec.plots.roc(truth, np.arange(200.0), ax).collections
+    # Ten hits in ten leave room for a true rate of about 0.7, however many negatives there are.
+    assert 0.6 < band.get_paths()[0].vertices[:, 1].min() < 0.8
+
+
+def test_a_curve_of_one_class_names_its_own_metric(ax):
+    with pytest.raises(ValueError, match="average_precision needs two classes"):
+        ec.plots.precision_recall([1, 1, 1], [0.1, 0.2, 0.3], ax)
+
+
 def test_critical_difference_joins_what_cannot_be_told_apart(ax, rng):
     scores = {
         name: rng.normal(shift, size=20) for name, shift in ((HOSTILE, 5), ("b", 5), ("c", 0))

@@ -14,25 +14,29 @@ from sklearn import metrics as sk
 
 import evalcore as ec
 from evalcore.backend import load
-from evalcore.inputs.design import Keywords
+from evalcore.inputs.units import DesignArguments
+from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import tabulate
-from evalcore.numbering import factorize
 from evalcore.resampling import sweep
 from evalcore.resampling.draws import draw_subsets, stratum_codes
-from evalcore.resampling.request import Request
-from evalcore.resampling.tape import lay_tape
+from evalcore.resampling.plan import Resampling
+from evalcore.resampling.rotations import lay_out
+from evalcore.resampling.schemes import EFRON
+from evalcore.shell.checks import checked
+from evalcore.shell.numbering import factorize
+from evalcore.shell.placement import on_host
 
 
 def test_integers_are_even_where_a_bare_product_is_not():
     engine = load("numpy")
     for high in (3 * 2**30, np.full(3, 3 * 2**30)):
-        drawn = engine.integers(engine.key(0), high, (20_000, 3))
+        drawn = engine.random.integers(engine.random.key(0), high, (20_000, 3))
         assert stats.chisquare(np.bincount(drawn.ravel() % 3)).pvalue > 1e-4
 
 
 def test_poisson_weights_have_their_law_in_the_tail_too(backend):
     engine = load(backend)
-    drawn = np.asarray(engine.poisson(engine.key(0), None, (2000, 1000))).ravel()
+    drawn = np.asarray(engine.random.poisson(engine.random.key(0), None, (2000, 1000))).ravel()
     chances = np.r_[stats.poisson.pmf(range(8), 1), stats.poisson.sf(7, 1)]
     assert stats.chisquare(np.bincount(np.minimum(drawn, 8)), chances * drawn.size).pvalue > 1e-4
 
@@ -40,14 +44,14 @@ def test_poisson_weights_have_their_law_in_the_tail_too(backend):
 @pytest.mark.parametrize("shape", [3.0, 5e6])
 def test_gamma_draws_keep_their_tails_in_float32(shape):
     engine = load("jax")
-    drawn = np.asarray(engine.gamma(engine.key(0), shape, (50_000,)), float)
+    drawn = np.asarray(engine.random.gamma(engine.random.key(0), shape, (50_000,)), float)
     counts = np.histogram(stats.gamma.cdf(drawn, shape), [0, 0.01, 0.05, 0.5, 0.95, 0.99, 1])[0]
     assert stats.chisquare(counts, 500 * np.array([1, 4, 45, 45, 4, 1])).pvalue > 1e-4
 
 
 def test_every_subset_is_equally_likely(backend):
     engine = load(backend)
-    drawn = np.asarray(draw_subsets(engine, engine.key(0), 20_000, 6, 2))
+    drawn = np.asarray(draw_subsets(engine, engine.random.key(0), 20_000, 6, 2))
     counts = Counter(map(tuple, drawn.tolist()))
     assert len(counts) == comb(6, 2)
     assert {sum(subset) for subset in counts} == {2}
@@ -66,21 +70,23 @@ def test_the_sweep_gives_scikit_learns_value_for_each_resample(name, score, clas
     one_hot = np.eye(classes)[truth]
     smooth = rng.normal(size=(n, classes)) + one_hot
     models = np.round(smooth, 1), np.where(np.abs(smooth) < 1.5, 0.0, smooth)
-    door = metric.door((truth,), ())
-    sample = tabulate(metric.rows(door, (truth, *models), Keywords(weights=weights), 2))
-    tape, key = lay_tape(door.home, *stratum_codes(sample.design), n, 3), engine.key(0)
-    found = jax.jit(sweep.by_sweeping)(sample, Request(key, 6), tape)
-    tapes = np.asarray(jax.jit(lambda t: t.draw(engine, engine.fold(key, 0), 2, "efron"))(tape))
+    design = DesignArguments(weights=weights)
+    sample = tabulate(checked(encode(on_host(), metric, (truth, *models), design, 2)))
+    layout, key = lay_out(load("numpy"), *stratum_codes(sample.design), n, 3), engine.random.key(0)
+    found = jax.jit(sweep.by_sweeping)(sample, Resampling(key, 6), layout)
+    sequences = np.asarray(
+        jax.jit(lambda x: x.sequences(engine, engine.random.fold(key, 0), 2, EFRON))(layout)
+    )
     columns = slice(1, 2) if classes == 2 else slice(None)
     expected = [
         [
             score(
                 one_hot[:, columns],
                 x[:, columns],
-                sample_weight=weights * row[tape.position + shift],
+                sample_weight=weights * row[layout.position + shift],
             )
             for shift in range(3)
-            for row in tapes
+            for row in sequences
         ]
         for x in models
     ]
@@ -104,7 +110,7 @@ def test_a_new_number_of_rows_seldom_compiles_anew(rng, caplog):
 
 
 def test_a_long_run_in_rounds_has_the_same_distribution(rng, monkeypatch):
-    monkeypatch.setattr("evalcore.resampling.request.ROUND", 10**6)
+    monkeypatch.setattr("evalcore.shell.placement.ROUND", 10**6)
     x = rng.normal(size=300)
     boot = ec.bootstrap("mean", x, resamples=5001, independent=True, backend="jax")
     assert len(np.unique(boot.replicates)) > 4900
@@ -116,7 +122,7 @@ def test_a_long_run_in_rounds_has_the_same_distribution(rng, monkeypatch):
 def test_columns_taken_a_few_at_a_time_share_their_resamples(name, rng, monkeypatch):
     data = 1.0 * (rng.random(2000) < 0.4), rng.random(2000)
     whole = ec.bootstrap(name, *data, resamples=600).replicates
-    monkeypatch.setattr("evalcore.resampling.routes.MOST_DENSE", 3000)
+    monkeypatch.setattr("evalcore.resampling.correlation.MOST_DENSE", 3000)
     np.testing.assert_allclose(ec.bootstrap(name, *data, resamples=600).replicates, whole)
 
 

@@ -12,13 +12,15 @@ from sklearn.metrics import roc_auc_score
 
 import evalcore as ec
 from evalcore.backend import load
-from evalcore.inputs.design import Keywords
-from evalcore.inputs.door import Door
+from evalcore.inputs.units import DesignArguments
+from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import tabulate
 from evalcore.resampling import routes
+from evalcore.resampling.correlation import by_correlation
 from evalcore.resampling.draws import stratum_codes
-from evalcore.resampling.request import Request
-from evalcore.resampling.tape import lay_tape
+from evalcore.resampling.plan import Resampling
+from evalcore.resampling.rotations import lay_out
+from evalcore.shell.placement import place
 
 X = np.array([0.0, 1.0, 3.0, 9.0, 27.0])
 TRUTH, SCORE = np.array([0, 1, 0, 1, 1]), np.array([0.1, 0.4, 0.5, 0.5, 0.9])
@@ -66,35 +68,38 @@ class TestExactDistribution:
 
     @pytest.mark.parametrize(
         ("metric", "route", "statistic"),
-        [("mean", routes.by_correlation, np.mean), ("median", routes.by_shifting, np.median)],
+        [("mean", by_correlation, np.mean), ("median", routes.by_shifting, np.median)],
     )
     def test_rotations_at_every_shift(self, run, strata, metric, route, statistic):
         drawn = np.asarray(run(rotated, metric, route, X, strata=strata)).reshape(-1, 2)
         exact = self.exact(lambda rows: statistic(X[rows]), strata)
-        # The shifts of one tape are dependent on data this small, so each is tested alone.
+        # The shifts of one sequence are dependent on data this small, so each is tested alone.
         by_shift = (
             drawn.T
-            if route is routes.by_correlation
+            if route is by_correlation
             else [np.ravel(drawn)[:10_000], np.ravel(drawn)[-10_000:]]
         )
         for replicates in by_shift:
             assert_drawn_from(replicates, exact)
 
 
-def rotated(name, route, x, strata, loose=0):
-    """20,000 replicates from tapes with two shifts each, however short the data."""
+def rotated(name, route, x, strata, unrotated=0):
+    """20,000 replicates from sequences with two shifts each, however short the data."""
     metric = ec.metrics.get(name)
-    door = Door(x, on_engine=True)
-    sample = tabulate(metric.rows(door, (x,), Keywords(strata=strata)))
-    tape = lay_tape(door.home, *stratum_codes(sample.design), x.shape[0], 2, loose)
-    request = Request(door.engine.key(1), 20_000)
-    return sample.origin + door.engine.compile(route)(sample, request, tape)[0, :]
+    placement = place(x, on_backend=True)
+    rows, _ = placement.enforce(encode(placement, metric, (x,), DesignArguments(strata=strata)))
+    sample = tabulate(rows)
+    layout = lay_out(placement.backend, *stratum_codes(sample.design), x.shape[0], 2, unrotated)
+    resampling = Resampling(placement.key(1), 20_000)
+    return sample.origin + placement.compile(route)(sample, resampling, layout)[0, :]
 
 
-def test_a_stratum_left_off_the_tape_is_drawn_exactly_too(eager):
-    drawn = np.asarray(eager(rotated, "mean", routes.by_correlation, X, strata=1 - STRATA, loose=2))
+def test_a_stratum_that_is_not_rotated_is_drawn_exactly_too(eager):
+    drawn = np.asarray(eager(rotated, "mean", by_correlation, X, strata=1 - STRATA, unrotated=2))
     assert_drawn_from(drawn[1::2], exact_distribution(lambda rows: X[rows].mean(), STRATA))
-    drawn = np.asarray(eager(rotated, "median", routes.by_shifting, X, strata=1 - STRATA, loose=2))
+    drawn = np.asarray(
+        eager(rotated, "median", routes.by_shifting, X, strata=1 - STRATA, unrotated=2)
+    )
     assert_drawn_from(drawn[10_000:], exact_distribution(lambda rows: np.median(X[rows]), STRATA))
 
 
@@ -152,9 +157,12 @@ def monte_carlo_ratio(draw, repeats):
 def routes_taken(monkeypatch, backend):
     taken, engine = set(), type(load(backend))
     original = engine.compile
-    monkeypatch.setattr(
-        engine, "compile", lambda self, f: taken.add(f.__name__) or original(self, f)
-    )
+
+    def compile_and_note(self, function):
+        taken.update([function.__name__] if function.__name__.startswith("by_") else [])
+        return original(self, function)
+
+    monkeypatch.setattr(engine, "compile", compile_and_note)
     return taken
 
 

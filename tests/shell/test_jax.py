@@ -124,7 +124,9 @@ def test_float32_agrees_on_millions_of_offset_rows(rng):
 def test_counts_and_binomials_stay_right_beyond_float32():
     backend = load("jax")
     drawn = np.asarray(
-        backend.multinomial(jax.random.key(0), jnp.array([10**8]), jnp.array([[3, 7]]), 20_000)
+        backend.random.multinomial(
+            jax.random.key(0), jnp.array([10**8]), jnp.array([[3, 7]]), 20_000
+        )
     )
     assert np.all(drawn.sum(axis=1) == 10**8)
     assert drawn[0, 0].std() == pytest.approx((10**8 * 0.21) ** 0.5, rel=0.02)
@@ -142,14 +144,20 @@ def test_distribution_functions_match_scipy_in_float32():
     backend, sizes = load("jax"), [0.5, 1, 7.5, 1e3, 1e6]
     a, b, q = (x.ravel() for x in np.meshgrid(sizes, sizes, [1e-6, 0.025, 0.4, 0.975]))
     np.testing.assert_allclose(
-        backend.beta_quantile(a, b, q), special.betaincinv(a, b, q), rtol=1e-4
+        backend.special.betaincinv(a, b, q), special.betaincinv(a, b, q), rtol=1e-4
     )
-    np.testing.assert_allclose(backend.t_quantile(a, q), special.stdtrit(a, q), rtol=1e-4)
-    np.testing.assert_allclose(backend.t_cdf(a, special.stdtrit(a, q)), q, rtol=1e-4)
-    np.testing.assert_allclose(backend.gamma_quantile(a, q), special.gammaincinv(a, q), rtol=1e-4)
-    np.testing.assert_allclose(backend.gamma_tail(a, special.gammainccinv(a, q)), q, rtol=1e-3)
+    np.testing.assert_allclose(backend.special.stdtrit(a, q), special.stdtrit(a, q), rtol=1e-4)
+    np.testing.assert_allclose(backend.special.stdtr(a, special.stdtrit(a, q)), q, rtol=1e-4)
     np.testing.assert_allclose(
-        backend.beta_cdf(1e6, 1e6 + 2000, 0.5), special.betainc(1e6, 1e6 + 2000, 0.5), rtol=1e-4
+        backend.special.gammaincinv(a, q), special.gammaincinv(a, q), rtol=1e-4
+    )
+    np.testing.assert_allclose(
+        backend.special.gammaincc(a, special.gammainccinv(a, q)), q, rtol=1e-3
+    )
+    np.testing.assert_allclose(
+        backend.special.betainc(1e6, 1e6 + 2000, 0.5),
+        special.betainc(1e6, 1e6 + 2000, 0.5),
+        rtol=1e-4,
     )
 
 

@@ -51,12 +51,12 @@ class PairedData:
 def _with_all_classes(data: PairedData) -> ec.Metric:
     """Declare the labels of all rows, since the few in a slice could look like a mistake."""
     metric = data.metric
-    if metric.needs != "labels" or metric.option("classes") or data.shared[0].ndim > 1:
+    if metric.needs != "labels" or metric.options.classes or data.shared[0].ndim > 1:
         return metric
     arrays = (*data.shared, *data.models.values())
     labels = {label for array in arrays for label in np.unique(array).tolist()}
-    classes = sorted(labels - {metric.option("ignore_index")})
-    return metric.with_option("classes", tuple(classes)) if len(classes) > 1 else metric
+    classes = sorted(labels - {metric.options.ignore_index})
+    return metric.with_options(classes=tuple(classes)) if len(classes) > 1 else metric
 
 
 def split_slices(data: PairedData) -> Iterator[tuple[str, PairedData]]:

@@ -1,19 +1,20 @@
 """Make the metric's arrays from each model's columns, and set its options that name labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 import evalcore as ec
+from evalcore.base.checks import Checked
+from evalcore.base.functions import bind
 from evalcore.base.types import Array, HostArray
 from evalcore.cli.arguments import class_scores
 from evalcore.cli.arguments.labels import LabelRules, encode_labels
-from evalcore.cli.arguments.metric import with_options
+from evalcore.cli.arguments.metric import with_label_options
 from evalcore.cli.errors import naming_options
-from evalcore.inputs.door import Door
-from evalcore.metrics.calibration import Calibration
-from evalcore.metrics.definition import Features
+from evalcore.inputs.labels import Classes, Label
+from evalcore.metrics.encoding import Encode, Encoded, Options
 from evalcore.readers.columns import Column
 from evalcore.readers.messages import quoted
 from evalcore.readers.parsing import SMALL_INTEGER, as_numbers
@@ -21,16 +22,6 @@ from evalcore.readers.table import MetricInputs, ModelRows, Role
 
 OF_POSITIVE_CLASS = ("precision", "recall", "specificity", "npv", "f1")
 """The metrics of labels that need to know which class is positive."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class OfConfidence(Calibration):
-    """For models that each bring two columns: whether they were right, and how sure they were."""
-
-    def encode(
-        self, door: Door, shared: list[Array], models: list[Array]
-    ) -> tuple[list[Features], int]:
-        return [Calibration.encode(self, door, [x[:, 0]], [x[:, 1]])[0][0] for x in models], 0
 
 
 def _distinct(columns: Sequence[Column]) -> list[Column]:
@@ -54,9 +45,7 @@ def _numbers(columns: Sequence[Column]) -> list[HostArray]:
     return convert_once(lambda distinct: list(map(as_numbers, distinct)), columns)
 
 
-def _integer(word: str | None, option: str) -> int | None:
-    if word is None:
-        return None
+def _integer(word: str, option: str) -> int:
     if not SMALL_INTEGER.fullmatch(word):
         raise ValueError(f"{option} must be an integer for this data, got {quoted(word)}")
     return int(word)
@@ -67,14 +56,17 @@ def _from_numbers(
 ) -> MetricInputs:
     """Pass on numbers, for the library to interpret."""
     # In these layouts the classes only name the columns, so they may be any text.
-    classes: tuple[object, ...] = rules.classes
-    if metric.layout not in ("multilabel", "one_hot"):
+    classes: Classes = rules.classes
+    if metric.options.layout not in ("multilabel", "one_hot"):
         classes = tuple(_integer(word, "--classes") for word in rules.classes)
-    names_a_column = metric.layout == "one_hot" and rules.positive in rules.classes
-    metric = with_options(
+    positive: Label | None = rules.positive
+    names_a_column = metric.options.layout == "one_hot" and rules.positive in rules.classes
+    if rules.positive is not None and not names_a_column:
+        positive = _integer(rules.positive, "--positive")
+    metric = with_label_options(
         metric,
-        positive=rules.positive if names_a_column else _integer(rules.positive, "--positive"),
-        ignore_index=_integer(rules.ignored, "--ignore-index"),
+        positive=positive,
+        ignore_index=None if rules.ignored is None else _integer(rules.ignored, "--ignore-index"),
         classes=classes or None,
     )
     return MetricInputs(metric, _numbers(truths), _numbers(outputs))
@@ -105,14 +97,25 @@ def _from_labels(
             f"{metric.name} needs --positive LABEL, as the labels are not 0/1, ±1 or Boolean; "
             "--ignore-index names a label that marks padding"
         )
-    classes = tuple(map(code, rules.classes))
+    classes = tuple(coded.codes[rules.label(word)] for word in rules.classes)
     if rules.reading == "text" and predictions and not classes:
         # The user vouches for every label, so the library is not to question any.
         classes = tuple(code for code in coded.codes.values() if code != ignored)
-    metric = with_options(metric, positive=code(rules.positive), ignore_index=ignored)
+    metric = with_label_options(metric, positive=code(rules.positive), ignore_index=ignored)
     if len(classes) > 1:
-        metric = metric.with_option("classes", classes)
+        metric = metric.with_options(classes=classes)
     return MetricInputs(metric, true_arrays, outputs)
+
+
+def _encode_confidences(
+    options: Options, shared: Sequence[Array], models: Sequence[Array], *, encode: Encode
+) -> Checked[Encoded]:
+    """Encode each model as a binary forecast, whose truth is the model's own first column."""
+    features = []
+    for model in models:
+        encoded = yield from encode(options, [model[:, 0]], [model[:, 1]])
+        features += encoded.models
+    return Encoded(features)
 
 
 def _from_confidences(
@@ -126,9 +129,9 @@ def _from_confidences(
         with naming_options():
             labels.metric(truth, predicted)  # Only for the library's checks of the labels.
         outputs.append(np.column_stack([truth == predicted, confidence]))
-    if labels.metric.option("ignore_index") is not None:
+    if labels.metric.options.ignore_index is not None:
         raise ValueError("--ignore-index does not apply to labels with their confidences")
-    metric = replace(OfConfidence(**vars(metric)), arguments=None)
+    metric = replace(metric, encode=bind(_encode_confidences, encode=metric.encode), arguments=None)
     return MetricInputs(metric, labels.truths, outputs)
 
 

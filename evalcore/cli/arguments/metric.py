@@ -1,9 +1,11 @@
 """Build the metric that the options describe."""
 
 from collections.abc import Collection
+from typing import Unpack
 
 import evalcore as ec
 from evalcore.cli.errors import naming_options
+from evalcore.metrics.encoding import OptionChanges
 from evalcore.readers.table import Role
 
 
@@ -35,14 +37,14 @@ def metric_named(name: str | None, has_truth: bool, **options: object) -> ec.Met
         return constructor(**given)
 
 
-def with_options(metric: ec.Metric, **options: object) -> ec.Metric:
+def with_label_options(metric: ec.Metric, **options: Unpack[OptionChanges]) -> ec.Metric:
     """Set the options that name labels, whose codes are known only once the files are read."""
+    changed = metric.with_options(**options)
     for option, value in options.items():
-        if value is not None:
-            metric = metric.with_option(option, value)
-            if metric.needs == "values" or metric.option(option) != value:
-                raise _does_not_apply(option, metric)
-    return metric
+        is_used = metric.needs != "values" and getattr(changed.options, option) == value
+        if value is not None and not is_used:
+            raise _does_not_apply(option, metric)
+    return changed
 
 
 def numeric_roles(metric: ec.Metric, roles: Collection[Role]) -> frozenset[Role]:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evalcore.base.types import HostArray
-from evalcore.numbering import factorize
 from evalcore.readers.messages import quoted
 from evalcore.readers.table import ModelRows, Role
+from evalcore.shell.numbering import factorize
 
 
 class PairingRules(NamedTuple):

@@ -44,7 +44,7 @@ def _fails_gate(result: ec.Comparison) -> bool:
     """Whether A is clearly worse or, if there is a margin, is not shown to be non-inferior."""
     if result.margin:
         return not result.margin.non_inferior
-    return bool(result.better == "b")
+    return result.better == "b"
 
 
 def compare(
@@ -86,7 +86,7 @@ def compare(
             higher_is_better=higher_is_better,
             margin=metric_margin,
             names=(a, b),
-            method=options.method,
+            method=options.interval_name,
             **keywords,
         )
         if data.exponential_name:

@@ -17,7 +17,9 @@ def estimate(options: SharedOptions) -> None:
     def analyse(data: PairedData, keywords: CommonKeywords) -> ModelEstimates:
         by_model = {}
         for name, x in data.models.items():
-            result = ec.estimate(data.metric, *data.shared, x, method=options.method, **keywords)
+            result = ec.estimate(
+                data.metric, *data.shared, x, method=options.interval_name, **keywords
+            )
             if data.exponential_name:
                 result = perplexity.exp_estimate(result, data.exponential_name)
             by_model[name] = result

@@ -25,7 +25,7 @@ def leaderboard(options: SharedOptions) -> None:
             *data.shared,
             data.models,
             higher_is_better=higher_is_better,
-            method=options.method,
+            method=options.interval_name,
             **keywords,
         )
         if not data.exponential_name:

@@ -4,13 +4,14 @@ import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, cast
 
 from typer import Argument, Option
 
 import evalcore as ec
 from evalcore.cli.arguments.labels import LabelRules
 from evalcore.cli.arguments.metric import metric_named
+from evalcore.inference.named_intervals import IntervalName
 from evalcore.inputs.options import MAX_COUNT, check_count
 from evalcore.readers.columns import tidy
 from evalcore.readers.files import Dialect
@@ -207,6 +208,11 @@ class SharedOptions:
         if self.classes is not None and len(distinct) < max(len(classes), 2):
             raise ValueError("--classes must be two or more different labels; see --labels text")
         return rules
+
+    @property
+    def interval_name(self) -> IntervalName | None:
+        """The `--method`. The library checks it, since it knows which names suit each call."""
+        return cast(IntervalName | None, self.method)
 
     def metric_for(self, has_truth: bool) -> ec.Metric:
         """Build the metric, for data that has a truth or has only scores."""

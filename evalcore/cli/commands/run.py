@@ -1,10 +1,10 @@
 """Call the library on all rows and on each slice, and print the answer."""
 
 from collections.abc import Callable
-from typing import TypedDict, TypeVar
+from typing import TypedDict, TypeVar, cast
 
 import evalcore as ec
-from evalcore.base.types import HostArray
+from evalcore.base.types import BackendName, HostArray
 from evalcore.cli.arguments.data import PairedData, split_slices
 from evalcore.cli.commands.options import SharedOptions
 from evalcore.cli.errors import naming_options
@@ -24,7 +24,7 @@ class CommonKeywords(TypedDict):
     level: float
     resamples: int
     rng: int
-    backend: str
+    backend: BackendName
 
 
 def run(
@@ -39,7 +39,7 @@ def run(
             level=level,
             resamples=options.resamples,
             rng=options.seed,
-            backend=options.backend,
+            backend=cast(BackendName, options.backend),  # The library checks the name.
         )
         with naming_options():
             return analyse(part, keywords)

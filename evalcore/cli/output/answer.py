@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import evalcore as ec
+from evalcore.results import Result
+from evalcore.results.text import Row
 
 ALL_ROWS = "(all)"
 """The name that the result for all rows has among the slices."""
 
 
 @dataclass(frozen=True)
-class ModelEstimates:
+class ModelEstimates(Result):
     """Each model's estimate, as one result."""
 
     by_model: Mapping[str, ec.Estimate]
@@ -20,7 +22,7 @@ class ModelEstimates:
         """Adjust for being one of `count` results, which changes nothing: there are no p-values."""
         return self
 
-    def rows(self) -> list[dict[str, object]]:
+    def rows(self) -> list[Row]:
         return [estimate.row(name) for name, estimate in self.by_model.items()]
 
     def findings(self) -> list[str]:
@@ -53,7 +55,7 @@ def _slice_fields(result: Analysis) -> Mapping[str, object]:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Result):
     """The result for all rows and for each slice, with notes on how the files were read."""
 
     overall: Analysis
@@ -62,7 +64,7 @@ class Answer:
     dates: Mapping[str, Sequence[str]]
     """The dates of each model's runs, if the files are logs."""
 
-    def rows(self) -> list[dict[str, object]]:
+    def rows(self) -> list[Row]:
         if not self.slices:
             return self.overall.rows()
         named = [(ALL_ROWS, self.overall), *self.slices.items()]
@@ -78,7 +80,7 @@ class Answer:
         fields = self.overall.to_dict()
         own_notes = fields["notes"]
         assert isinstance(own_notes, list)
-        fields["notes"] = [*self.notes, *own_notes]
+        fields["notes"] = [*self.notes, *own_notes]  # The notes on the files come first.
         if self.dates:
             fields["runs"] = {name: list(dates) for name, dates in self.dates.items()}
         if self.slices:
@@ -91,14 +93,14 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class PlannedSize:
+class PlannedSize(Result):
     """A number of rows and what they can show, as one row of numbers and as a sentence."""
 
     numbers: Mapping[str, float]
     sentence: str
 
-    def rows(self) -> list[dict[str, object]]:
-        return [self.to_dict()]
+    def rows(self) -> list[Row]:
+        return [dict(self.numbers)]
 
     def findings(self) -> list[str]:
         return [self.sentence]

@@ -10,15 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.arrays import split_evenly
-from evalcore.backend import Backend, Record, backend_of, static
+from evalcore.backend import backend_of
+from evalcore.base.arrays import ceil_div, split_evenly
+from evalcore.base.records import Record, static
 from evalcore.base.types import Array, HostArray, Mesh
-from evalcore.inputs.samples import host_door
 from evalcore.learners.interface import normalized
 from evalcore.learners.linear.learners import Linear, gradient_tolerance, linear_data
 from evalcore.learners.linear.model import LinearModel
 from evalcore.learners.linear.problem import LinearProblem, standardized_targets
 from evalcore.learners.linear.solver import lbfgs, newton
+from evalcore.shell.checks import checked
+from evalcore.shell.fits import FitPlacement, most_fits_in_block
+from evalcore.shell.placement import on_host
 from evalcore.splits import Folds
 from evalcore.splits.rows import Features
 
@@ -29,9 +32,6 @@ START_TOLERANCE = 0.1
 """In standard errors: how near the fit to all rows gets, which is only a starting point."""
 
 LBFGS_MEMORY = 5
-
-MOST_PREDICTIONS = 2**21
-"""How many fitted values a block of fits may have in memory."""
 
 
 class PenaltyGrid(Record):
@@ -57,10 +57,9 @@ def _solve(grid: PenaltyGrid) -> Array:
     backend = backend_of(grid.penalties)
     xp = backend.xp
     size = problem.targets.shape[0] * folds.n
-    # NumPy takes the rows in chunks. A fused program has them all, for as many fits as it can.
-    most = MOST_PREDICTIONS // size if backend.fuses else max(MOST_PREDICTIONS // size, 10)
+    most = most_fits_in_block(grid.penalties, size)
     devices = 1 if grid.mesh is None else grid.mesh.devices.size
-    blocks, batch = split_evenly(len(folds), min(most, -(-len(folds) // devices)))
+    blocks, batch = split_evenly(len(folds), min(most, ceil_div(len(folds), devices)))
 
     def of_penalty(index: Array) -> Array:
         penalty = problem.penalty(grid.penalties[index])
@@ -94,13 +93,12 @@ def _solve(grid: PenaltyGrid) -> Array:
 
 
 def fit_all_folds(
-    engine: Backend,
+    placement: FitPlacement,
     learners: Sequence[Linear],
     x: Features,
     y: HostArray,
     weights: HostArray | None,
     folds: Folds,
-    mesh: Mesh | None,
 ) -> LinearModel:
     """The models, stacked as (splits, learners), of learners that differ in `l2` alone."""
     folds = replace(folds, orders=None)  # the minimum does not depend on the order of the rows
@@ -108,13 +106,13 @@ def fit_all_folds(
     # The features are whitened once, for a penalty in the middle of the grid.
     middle = replace(learners[0], l2=float(np.median(penalties)))
     importance = None if weights is None else normalized(weights)
-    data = linear_data(middle, host_door(), x, y, importance)
+    data = checked(linear_data(middle, on_host(), x, y, importance))
     problem, origin, unit = standardized_targets(data.problem)
     tolerance = middle.tolerance or FOLD_TOLERANCE
     grid = PenaltyGrid(
-        problem, folds, penalties, importance, tolerance, middle.max_iterations, mesh
+        problem, folds, penalties, importance, tolerance, middle.max_iterations, placement.mesh
     )
-    solved = np.asarray(engine.compile(_solve)(grid), float)
+    solved = np.asarray(placement.compile(_solve)(grid), float)
     solved = solved.reshape(len(learners), len(folds), problem.targets.shape[0], -1)
     theta = solved.swapaxes(0, 1) @ np.asarray(unit * problem.to_original.T)
     converged = ~np.isnan(theta).any(axis=(2, 3))

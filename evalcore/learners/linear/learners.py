@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
-from evalcore.arrays import as_float, epsilon
-from evalcore.backend import backend_of
+from evalcore.base.arrays import as_float, epsilon, namespace
+from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array, ArrayLike, Numeric, Seed
 from evalcore.inputs import labels
 from evalcore.inputs.alignment import column_names
-from evalcore.inputs.door import Door
 from evalcore.inputs.options import check_between, check_count
 from evalcore.learners.features import check_rows
 from evalcore.learners.linear.model import MOST_COEFFICIENTS, LinearModel, feature_matrix
 from evalcore.learners.linear.problem import Family, LinearProblem, standardized_targets, whitened
 from evalcore.learners.linear.solver import newton
+from evalcore.shell.checks import nan_unless, numbers
+from evalcore.shell.fits import known_classes
+from evalcore.shell.placement import Placement, place
+from evalcore.shell.shortcuts import surely
 from evalcore.splits.rows import Features, one_per_row
 
 SINGLE_FIT_TOLERANCE = 1e-7
@@ -69,7 +72,7 @@ class Linear(ABC):
         check_count(self.max_iterations, "max_iterations")
 
     @abstractmethod
-    def _encode_targets(self, door: Door, y: Array) -> EncodedTargets: ...
+    def _encode_targets(self, placement: Placement, y: Array) -> Checked[EncodedTargets]: ...
 
     def fit(
         self, key: Seed | None, x: Features, y: ArrayLike, weights: ArrayLike | None = None
@@ -90,8 +93,8 @@ class Linear(ABC):
                 4096 coefficients.
         """
         check_rows(x, y=y, weights=weights)
-        door = Door(x, y, others=(weights, self.l2))
-        data = linear_data(self, door, x, y, weights)
+        placement = place(x, y, others=(weights, self.l2))
+        data, unread = placement.enforce(linear_data(self, placement, x, y, weights))
         problem, origin, unit = standardized_targets(data.problem)
         penalty = problem.penalty(self.l2)
         one_fit = data.weights[None, :]
@@ -100,37 +103,37 @@ class Linear(ABC):
         solution = newton(problem, one_fit, penalty, limit, self.max_iterations)
         has_no_minimum = problem.separates(solution.theta, one_fit) & (self.l2 == 0)
         converged = solution.converged[0] & ~has_no_minimum
-        if not door.traced and not converged:
+        if surely(~converged):
             message = (
                 f"{self} did not converge; raise max_iterations, or l2 if the classes separate"
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        theta = door.home.matmul(solution.theta[0, ...], problem.to_original.T)
-        theta = door.whole(theta * unit)
-        model = door.engine.export(LinearModel(theta[:, :-1], theta[:, -1] + origin, converged))
+        theta = placement.xp.matmul(solution.theta[0, ...], problem.to_original.T) * unit
+        model = LinearModel(theta[:, :-1], theta[:, -1] + origin, converged)
+        model = placement.export(nan_unless(unread, model))
         return replace(model, classes_=data.classes, columns=column_names(x))
 
 
 def linear_data(
-    learner: Linear, door: Door, x: Features, y: ArrayLike, weights: ArrayLike | None
-) -> LinearData:
+    learner: Linear, placement: Placement, x: Features, y: ArrayLike, weights: ArrayLike | None
+) -> Checked[LinearData]:
     """Check the training data, encode the targets and whiten the features."""
-    matrix = feature_matrix(door, x)
+    matrix = yield from feature_matrix(placement, x)
     rows, features = matrix.shape
-    truth = one_per_row(door.array(y, "y"))
-    importance = door.xp.ones(rows) if weights is None else door.array(weights, "weights")
+    truth = one_per_row(placement.array(y, "y"))
+    importance = placement.xp.ones(rows) if weights is None else placement.array(weights, "weights")
     if truth.shape != (rows,) or importance.shape != (rows,):
         raise ValueError(
             f"y and weights must have shape {(rows,)}, got {truth.shape} and {importance.shape}"
         )
-    targets = learner._encode_targets(door, truth)
+    targets = yield from learner._encode_targets(placement, truth)
     outputs = targets.values.shape[0]
     if outputs * (features + 1) > MOST_COEFFICIENTS:
         raise ValueError(
             f"{outputs} outputs of {features} features are over the limit of "
             f"{MOST_COEFFICIENTS} coefficients; use a scikit-learn estimator"
         )
-    importance = door.numbers(importance, "weights")
+    importance = yield from numbers(importance, "weights")
     problem = whitened(matrix, targets.values, importance, learner.l2, targets.family)
     return LinearData(problem, importance, targets.classes)
 
@@ -147,15 +150,14 @@ def gradient_tolerance(
     The rounding error of the gradient is added, since no fit can get below that. `curvature` is
     the loss's mean second derivative, as a fraction of its largest. The rule is our own.
     """
-    backend = backend_of(weights)
-    xp = backend.xp
+    xp = namespace(weights)
     total = xp.sum(weights, axis=1)[:, None, None]
     deviation: Numeric = 1.0
     magnitude: Numeric = 1.0
     if problem.family == "gaussian":
         targets = problem.targets[0, :]
-        mean = backend.matmul(weights, targets)[:, None, None] / total
-        mean_square = backend.matmul(weights, targets**2)[:, None, None] / total
+        mean = xp.matmul(weights, targets)[:, None, None] / total
+        mean_square = xp.matmul(weights, targets**2)[:, None, None] / total
         deviation = xp.sqrt(xp.maximum(mean_square - mean**2, 0.0))
         magnitude = xp.sqrt(mean_square)
     rounding = 16 * epsilon(weights) * magnitude * xp.sqrt(total)
@@ -187,8 +189,9 @@ class Ridge(Linear):
         Hoerl and Kennard (1970), "Ridge regression: biased estimation for nonorthogonal problems".
     """
 
-    def _encode_targets(self, door: Door, y: Array) -> EncodedTargets:
-        return EncodedTargets(door.numbers(y, "y")[None, :], "gaussian", None)
+    def _encode_targets(self, placement: Placement, y: Array) -> Checked[EncodedTargets]:
+        values = yield from numbers(y, "y")
+        return EncodedTargets(values[None, :], "gaussian", None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,14 +224,15 @@ class Logistic(Linear):
 
     classes: int | None = None
 
-    def _encode_targets(self, door: Door, y: Array) -> EncodedTargets:
-        xp = door.xp
-        if door.traced and self.classes is None:
+    def _encode_targets(self, placement: Placement, y: Array) -> Checked[EncodedTargets]:
+        xp = placement.xp
+        found = known_classes(placement, y)
+        if found is None and self.classes is None:
             raise ValueError("under jit, Logistic needs classes=")
-        declared = labels.declare_classes(self.classes) if door.traced else None
-        (codes,), count = labels.encode_labels(door, declared, y=y)
-        classes = xp.arange(count) if door.traced else xp.sort(xp.unique_values(y))
-        door.require(xp.any(codes != codes[0]), "Logistic needs two classes in y, got one")
+        declared = labels.declare_classes(self.classes) if found is None else None
+        (codes,), count = yield from labels.encode_labels(declared, y=y)
+        classes = xp.arange(count) if found is None else found
+        yield Check(xp.any(codes != codes[0]), "Logistic needs two classes in y, got one")
         one_hot = as_float(xp.arange(count)[:, None] == codes)
         if count == 2:
             return EncodedTargets(one_hot[1:, :], "binomial", classes)

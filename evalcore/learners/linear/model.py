@@ -1,20 +1,25 @@
 """A fitted linear model, and how its linear predictor becomes labels and probabilities."""
 
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
 
-from evalcore.arrays import is_text, namespace
-from evalcore.backend import Record, static
+from evalcore.base.arrays import is_text, namespace
+from evalcore.base.checks import Checked
+from evalcore.base.records import static
 from evalcore.base.types import Array
-from evalcore.inputs import labels
-from evalcore.inputs.door import Door
+from evalcore.inputs.scores import probabilities
 from evalcore.learners.features import ColumnNames, check_columns
-from evalcore.splits.rows import Features
+from evalcore.shell.checks import Exportable, checked, numbers
+from evalcore.shell.placement import Placement, place
+from evalcore.splits.rows import Features, one_per_row
 
 MOST_COEFFICIENTS = 4096
 """The solver inverts a Hessian with this many rows and columns."""
 
 
-def feature_matrix(door: Door, x: Features) -> Array:
+def feature_matrix(placement: Placement, x: Features) -> Checked[Array]:
     """`x` as a dense matrix of finite numbers."""
     if hasattr(x, "toarray") and hasattr(x, "shape"):
         if x.shape[1] >= MOST_COEFFICIENTS:
@@ -22,13 +27,13 @@ def feature_matrix(door: Door, x: Features) -> Array:
                 f"x has {x.shape[1]:,} features; use a scikit-learn estimator for so many"
             )
         x = x.toarray()
-    matrix = door.numbers(door.array(x, "x"), "x")
+    matrix = yield from numbers(placement.array(x, "x"), "x")
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"x must have shape (rows, features), got {matrix.shape}")
     return matrix
 
 
-class LinearModel(Record):
+class LinearModel(Exportable):
     """What `Ridge` and `Logistic` fit.
 
     Attributes:
@@ -54,11 +59,14 @@ class LinearModel(Record):
     def decision_function(self, x: Features) -> Array:
         """The linear predictor: a vector for one output, and else a column for each class."""
         check_columns(self.columns, x)
-        door = Door(x, self.coefficients)
-        coefficients = door.fetch(self.coefficients)
-        intercept = door.fetch(self.intercept)
-        z = door.home.matmul(feature_matrix(door, x), coefficients.T) + intercept
-        return door.whole(z[:, 0] if z.shape[1] == 1 else z)
+        placement = place(x, self.coefficients)
+
+        def computation() -> Checked[Array]:
+            matrix = yield from feature_matrix(placement, x)
+            z = placement.xp.matmul(matrix, placement.fetch(self.coefficients).T)
+            return one_per_row(z + placement.fetch(self.intercept))
+
+        return placement.run(computation())
 
     def predict_proba(self, x: Features) -> Array:
         """Each row's probability of each of `classes_`."""
@@ -69,6 +77,17 @@ class LinearModel(Record):
         """Each row's value, or its most probable class."""
         return predictions_from(self.decision_function(x), self.classes_)
 
+    def masked(self, valid: Array) -> Self:
+        xp = namespace(valid)
+        return replace(
+            self,
+            coefficients=xp.where(valid, self.coefficients, np.nan),
+            intercept=xp.where(valid, self.intercept, np.nan),
+        )
+
+    def narrowed(self) -> Self:
+        return self
+
 
 def require_classes(classes: Array | None) -> None:
     """Refuse to give the class probabilities of a regression."""
@@ -78,9 +97,8 @@ def require_classes(classes: Array | None) -> None:
 
 def probabilities_from(z: Array) -> Array:
     """A column of probabilities for each class, from the linear predictor."""
-    door = Door(z, on_engine=True)
-    p = labels.probabilities(door, z, from_logits=True)
-    return door.xp.stack([1 - p, p], axis=1) if p.ndim == 1 else p
+    p = checked(probabilities(z, from_logits=True))
+    return namespace(p).stack([1 - p, p], axis=1) if p.ndim == 1 else p
 
 
 def predictions_from(z: Array, classes: Array | None) -> Array:

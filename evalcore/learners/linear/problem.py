@@ -9,10 +9,10 @@ scales nor their collinearity slows the solver.
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalcore.arrays import as_float, epsilon, namespace, ratio, typical
-from evalcore.backend import Record, backend_of, static
+from evalcore.base.arrays import as_float, epsilon, namespace, ratio, rough_median
+from evalcore.base.records import Record, static
 from evalcore.base.types import Array, Numeric
-from evalcore.chunks import chunked, chunked_sum
+from evalcore.shell.chunks import chunked, chunked_sum
 
 Family: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
 
@@ -33,13 +33,12 @@ class LinearProblem(Record):
 
     def means(self, theta: Array, features: Array | None = None) -> Array:
         """The inverse link of the linear predictor, of shape (fits, outputs, rows)."""
-        backend = backend_of(theta)
-        xp = backend.xp
+        xp = namespace(theta)
         fits, outputs, width = theta.shape
         features = self.features if features is None else features
         # The logistic function needs −z, and the coefficients are fewer to negate than the rows.
         flat = xp.reshape(-theta if self.family == "binomial" else theta, (-1, width))
-        z: Array = xp.reshape(backend.matmul(flat, features), (fits, outputs, -1))
+        z: Array = xp.reshape(xp.matmul(flat, features), (fits, outputs, -1))
         if self.family == "gaussian":
             return z
         if self.family == "binomial":
@@ -50,24 +49,22 @@ class LinearProblem(Record):
     def penalty(self, l2: Numeric) -> Array:
         """The Hessian, for one output, of the penalty on the original coefficients."""
         root = self.to_original[:-1, :] * l2**0.5
-        return backend_of(root).matmul(root.T, root)
+        return namespace(root).matmul(root.T, root)
 
     def gradient(self, theta: Array, weights: Array, penalty: Array) -> Array:
         """Each fit's gradient, X W (mean − target) + penalty · theta."""
-        backend = backend_of(theta)
-        xp = backend.xp
+        xp = namespace(theta)
 
         def of_rows(x: Array, targets: Array, weights: Array) -> Array:
             residuals = (self.means(theta, x) - targets) * weights[:, None, :]
-            return backend.matmul(xp.reshape(residuals, (-1, x.shape[1])), x.T)
+            return xp.matmul(xp.reshape(residuals, (-1, x.shape[1])), x.T)
 
         flat = chunked_sum(of_rows, self.features, self.targets, weights)
-        return xp.reshape(flat, theta.shape) + backend.matmul(theta, penalty)
+        return xp.reshape(flat, theta.shape) + xp.matmul(theta, penalty)
 
     def inverse_hessian(self, theta: Array, weights: Array, penalty: Array) -> Array:
         """The inverse Hessian of a single fit, over its flattened coefficients."""
-        backend = backend_of(theta)
-        xp = backend.xp
+        xp = namespace(theta)
         _, outputs, width = theta.shape
         size = outputs * width
 
@@ -79,11 +76,11 @@ class LinearProblem(Record):
             """The terms of diag(p) and, for the softmax, of p pᵀ, which is to be subtracted."""
             means = 1.0 if self.family == "gaussian" else self.means(theta, x)[0, ...]
             slopes = means * (1 - means) if self.family == "binomial" else means
-            own = block_diagonal(backend.matmul((weights * slopes)[:, None, :] * x, x.T))
+            own = block_diagonal(xp.matmul((weights * slopes)[:, None, :] * x, x.T))
             if self.family != "multinomial":
                 return own[None, ...]
             root = xp.reshape((xp.sqrt(weights) * means)[:, None, :] * x, (size, -1))
-            return xp.stack([own, backend.matmul(root, root.T)])
+            return xp.stack([own, xp.matmul(root, root.T)])
 
         terms = chunked_sum(of_rows, self.features, weights)
         hessian = terms[0, ...] + block_diagonal(penalty)
@@ -95,9 +92,8 @@ class LinearProblem(Record):
 
     def gradient_scale(self, weights: Array, penalty: Array) -> Array:
         """Roughly the size of each fit's gradient at one standard error from its optimum."""
-        backend = backend_of(weights)
-        xp = backend.xp
-        squares = chunked_sum(lambda x, w: backend.matmul(w, (x * x).T), self.features, weights)
+        xp = namespace(weights)
+        squares = chunked_sum(lambda x, w: xp.matmul(w, (x * x).T), self.features, weights)
         return xp.sqrt((squares + xp.linalg.diagonal(penalty))[:, None, :] + epsilon(weights))
 
     def separates(self, theta: Array, weights: Array) -> Array:
@@ -118,17 +114,16 @@ def whitened(
     The features are centred, scaled and turned onto their principal axes. The penalty still applies
     to the original coefficients, so the minimum is the same.
     """
-    backend = backend_of(x)
-    xp = backend.xp
+    xp = namespace(x)
     width = x.shape[1]
     proportions = weights / xp.sum(weights)
     ridge = l2 / xp.sum(weights)
     first = x[0, :]  # taken off first, so that a constant column is exactly zero
-    offset = chunked_sum(lambda x, w: backend.matmul(w, x.T - first), x.T, proportions)
+    offset = chunked_sum(lambda x, w: xp.matmul(w, x.T - first), x.T, proportions)
 
     def products(x: Array, w: Array) -> Array:
         centred = (x.T - first - offset) * xp.sqrt(w)[:, None]
-        return backend.matmul(centred.T, centred)
+        return xp.matmul(centred.T, centred)
 
     covariance = chunked_sum(products, x.T, proportions)
     centre = first + offset
@@ -143,9 +138,9 @@ def whitened(
     is_intercept = as_float(xp.arange(width + 1) == width)
 
     def transformed(x: Array) -> tuple[Array]:
-        return (backend.matmul(slopes.T, (x.T - first - offset).T) + is_intercept[:, None],)
+        return (xp.matmul(slopes.T, (x.T - first - offset).T) + is_intercept[:, None],)
 
-    to_original = xp.concat([slopes, (is_intercept - backend.matmul(centre, slopes))[None, :]])
+    to_original = xp.concat([slopes, (is_intercept - xp.matmul(centre, slopes))[None, :]])
     return LinearProblem(chunked(transformed, x.T)[0], targets, to_original, family)
 
 
@@ -162,7 +157,7 @@ def standardized_targets(problem: LinearProblem) -> Standardized:
     if problem.family != "gaussian":
         return Standardized(problem, 0.0, 1.0)
     xp = namespace(problem.targets)
-    origin = typical(problem.targets[0, :])
+    origin = rough_median(problem.targets[0, :])
     targets = problem.targets - origin
     largest = xp.max(xp.abs(targets))
     unit = xp.where(largest > 0, largest, 1.0)

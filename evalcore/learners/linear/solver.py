@@ -7,8 +7,8 @@ shapes never change, and the loop can be compiled. The objective's value is neve
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evalcore.arrays import namespace, ratio
 from evalcore.backend import backend_of
+from evalcore.base.arrays import namespace, ratio
 from evalcore.base.types import Array
 from evalcore.learners.linear.problem import LinearProblem
 
@@ -39,8 +39,7 @@ def _dot(a: Array, b: Array) -> Array:
 
 def _direction(state: SolverState, inverse_hessian: Array, memory: int) -> Array:
     """The quasi-Newton direction, by the two-loop recursion of Nocedal (1980)."""
-    backend = backend_of(state.theta)
-    xp = backend.xp
+    xp = namespace(state.theta)
     history = zip(xp.unstack(state.steps), xp.unstack(state.gradient_changes), strict=True)
     pairs = list(history)[:memory]
     q = state.gradient
@@ -48,7 +47,7 @@ def _direction(state: SolverState, inverse_hessian: Array, memory: int) -> Array
     for s, y in pairs:
         alphas.append(ratio(_dot(s, q), _dot(s, y), 0.0))
         q = q - alphas[-1] * y
-    flat = backend.matmul(xp.reshape(q, (q.shape[0], -1)), inverse_hessian)
+    flat = xp.matmul(xp.reshape(q, (q.shape[0], -1)), inverse_hessian)
     q = xp.reshape(flat, q.shape)
     for (s, y), alpha in zip(pairs[::-1], alphas[::-1], strict=True):
         q = q + s * (alpha - ratio(_dot(y, q), _dot(s, y), 0.0))

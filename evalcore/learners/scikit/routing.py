@@ -130,8 +130,8 @@ def _final_estimator(stack: BaseEstimator) -> BaseEstimator:
 
 
 @cache
-def _taking_groups(base: type[BaseEstimator]) -> type:
-    """A subclass of an estimator that asks for `groups`, and gives them to its splitters.
+def _taking_groups(base: BaseEstimator) -> type:
+    """A subclass of `base` that asks for `groups`, and gives them to its splitters.
 
     Not every estimator routes them to its own `cv`: a stack does not, nor a selector in a pipeline.
     """
@@ -171,5 +171,5 @@ def _taking_groups(base: type[BaseEstimator]) -> type:
     return type(base.__name__, (base,), {"__module__": base.__module__, **members})
 
 
-def _unpickled(base: type[BaseEstimator]) -> object:
+def _unpickled(base: BaseEstimator) -> object:
     return object.__new__(_taking_groups(base))

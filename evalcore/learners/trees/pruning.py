@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalcore.base.arrays import as_float
 from evalcore.base.types import HostArray
-from evalcore.intervals.proportions import clopper_pearson
+from evalcore.formulas.proportions import clopper_pearson
 from evalcore.learners.trees.model import TreeModel
 from evalcore.learners.trees.rules import Condition, ConditionTable, Rule, Rules, condition_table
 from evalcore.splits.rows import Features
@@ -49,8 +50,8 @@ def _generalized(
         failures = fails.sum(axis=0)
         # The rows that the rule covers without each of its conditions, and last with them all.
         covered = np.r_[failures - fails == 0, [failures == 0]]
-        limits = clopper_pearson(covered @ wrong, covered @ weights, np.float64(CONFIDENCE_FACTOR))
-        rates = np.asarray(limits[1])
+        limits = clopper_pearson(covered @ wrong, covered @ weights, as_float(CONFIDENCE_FACTOR))
+        rates = np.asarray(limits.high)
         if len(conditions) < 2 or rates.argmin() == len(conditions):
             return RatedRule(float(rates[-1]), tuple(conditions))
         del conditions[rates.argmin()]

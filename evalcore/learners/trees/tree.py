@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from evalcore.base.extras import needs_extra
 from evalcore.base.types import ArrayLike, HostArray
-from evalcore.extras import needs_extra
 from evalcore.inputs.alignment import column_names
 from evalcore.inputs.options import check_between, check_choice, check_count
 from evalcore.learners.baselines import TrainingLabels, training_labels

@@ -5,7 +5,7 @@ import io
 import re
 
 from evalcore.report.format import Format
-from evalcore.results.base import Result
+from evalcore.results import Result
 
 FORMULA_START = re.compile(r"\s*[-+=@]|[\t\r]")
 

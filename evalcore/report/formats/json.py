@@ -4,7 +4,7 @@ import json
 from math import isfinite
 
 from evalcore.report.format import Format
-from evalcore.results.base import Result
+from evalcore.results import Result
 
 FORMAT_VERSION = 1
 

@@ -4,7 +4,7 @@ import re
 
 from evalcore.report.cells import printable_findings, printable_table
 from evalcore.report.format import Format
-from evalcore.results.base import Result
+from evalcore.results import Result
 
 ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},

@@ -5,7 +5,7 @@ import sys
 
 from evalcore.report.cells import printable_findings, printable_table
 from evalcore.report.format import Format
-from evalcore.results.base import Result
+from evalcore.results import Result
 
 NO_WRAPPING = 10**6
 

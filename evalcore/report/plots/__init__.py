@@ -1,6 +1,6 @@
 """Figures. Each function draws on the axes `ax`, or on new ones, and returns them."""
 
-from evalcore.extras import needs_extra
+from evalcore.base.extras import needs_extra
 
 with needs_extra("plot"):
     from evalcore.report.plots.curves import curve, precision_recall, roc

@@ -5,21 +5,25 @@ positive rows at each level of the scores. A bootstrap of that metric then gives
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from evalcore import metrics
 from evalcore.assess.bootstrap import bootstrap
+from evalcore.base.functions import bind
 from evalcore.base.types import Array, ArrayLike, HostArray
 from evalcore.inputs.labels import Label
 from evalcore.metrics import Metric
-from evalcore.metrics.definition import Context
-from evalcore.metrics.ranking import AveragePrecision, RocAuc
+from evalcore.metrics.formula import Context, Formula
 from evalcore.results import Estimate
 
 GRID = np.linspace(0, 1, 201)
 RESAMPLES = 1000
+
+Points: TypeAlias = Callable[[HostArray, HostArray, HostArray], HostArray]
+"""From each level's negatives, positives and whether they are tied, a curve on the grid."""
 
 
 def _roc_points(negatives: HostArray, positives: HostArray, tied: HostArray) -> HostArray:
@@ -46,45 +50,34 @@ def _precision_points(negatives: HostArray, positives: HostArray, tied: HostArra
     return np.asarray(true_positives[levels] / predicted_positives[levels])
 
 
-def _for_each_resample(
-    points: Callable[[HostArray, HostArray, HostArray], HostArray], sums: Array, tied: Array
-) -> HostArray:
+def _for_each_resample(sums: Array, context: Context, *, points: Points) -> Array:
     """Give an array (grid, resamples), with NaN for a resample that lacks one of the classes."""
+    (tied,) = context
     if len(tied) > 1:
         raise ValueError("a curve needs one score for each row, or positive= to pick a column")
     is_tied = np.asarray(tied)[0]
     by_resample = np.asarray(sums).T.reshape(-1, 2, len(is_tied))
-    curves = np.full((len(by_resample), len(GRID)), np.nan)
+    curves: HostArray = np.full((len(by_resample), len(GRID)), np.nan)
     for i, (negatives, positives) in enumerate(by_resample):
         if negatives.any() and positives.any():
             curves[i] = points(negatives, positives, is_tied)
     return curves.T
 
 
-@dataclass(frozen=True, kw_only=True)
-class TruePositiveRates(RocAuc):
-    has_gradient = smooth = False
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        return _for_each_resample(_roc_points, sums, context)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Precisions(AveragePrecision):
-    has_gradient = smooth = False
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        return _for_each_resample(_precision_points, sums, context)
-
-
 def true_positive_rates(positive: Label | None) -> Metric:
     """Make the metric whose values are the ROC curve on the grid."""
-    return TruePositiveRates(**vars(metrics.roc_auc(positive=positive)))
+    return _curve_metric(metrics.roc_auc(positive=positive), _roc_points)
 
 
 def precisions(positive: Label | None) -> Metric:
     """Make the metric whose values are the precision-recall curve on the grid."""
-    return Precisions(**vars(metrics.roc_auc(positive=positive)))
+    return _curve_metric(metrics.average_precision(positive=positive), _precision_points)
+
+
+def _curve_metric(area: Metric, points: Points) -> Metric:
+    # The area's `step` keeps the band open where every resample has the same value, such as 1.
+    curves = bind(_for_each_resample, points=points)
+    return replace(area, value=Formula(curves, exact_sums=True, step=area.formula.step))
 
 
 def band(

@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalcore.assess.bootstrap import Bootstrap
+from evalcore.assess.replicates import Bootstrap
+from evalcore.inference.bootstrap import BootstrapName
 from evalcore.report.plots.axes import BLUE, GREY, prepare_axes
 from evalcore.results.text import percent
 
@@ -12,7 +13,7 @@ MOST_BARS = 150
 
 
 def bootstrap(
-    result: Bootstrap, ax: Axes | None = None, *, method: str = "bca", level: float = 0.95
+    result: Bootstrap, ax: Axes | None = None, *, method: BootstrapName = "bca", level: float = 0.95
 ) -> Axes:
     """Plot the distribution of the replicates, with the value and its interval.
 
@@ -45,8 +46,8 @@ def bootstrap(
     else:
         ax.hist(replicates, bins=50, color=GREY)
     label = f"{percent(level)} interval ({interval.method})"
-    ax.axvspan(interval.low, interval.high, color=BLUE, alpha=0.15, label=label)
-    ax.axvline(result.value, color=BLUE, label="value")
+    ax.axvspan(float(interval.low), float(interval.high), color=BLUE, alpha=0.15, label=label)
+    ax.axvline(float(result.value), color=BLUE, label="value")
     ax.set_xlabel(result.name, parse_math=False)
     ax.set(ylabel="resamples", ylim=0)
     ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

@@ -5,24 +5,25 @@ from typing import Literal
 import numpy as np
 
 from evalcore import metrics
-from evalcore.backend import Record
+from evalcore.base.arrays import as_float, as_integer
 from evalcore.base.types import Array, ArrayLike, BackendName, HostArray, Seed
 from evalcore.inputs.options import check_choice
+from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import LearnerLike
-from evalcore.results.base import Result
+from evalcore.results.base import ArrayResult
+from evalcore.shell.placement import on_host
 from evalcore.splits import Bootstrap
 from evalcore.splits.rows import Features
 from evalcore.validation.data.experiment import checked_experiment
 from evalcore.validation.data.splitting import require_training_weight
-from evalcore.validation.data.targets import Over
 from evalcore.validation.fitting.plan import FitPlan
 from evalcore.validation.fitting.routes import predict_splits
 from evalcore.validation.scoring.final_model import checked_test_set
 from evalcore.validation.scoring.scorer import scorer_for
 
 
-class BiasVariance(Result, Record):
+class BiasVariance(ArrayResult):
     """A learner's expected loss, as the sum of its bias and its variance.
 
     Attributes:
@@ -42,7 +43,6 @@ class BiasVariance(Result, Record):
     loss: Array
     bias: Array
     variance: Array
-    note_bits: Array
 
     shown = ("loss", "bias", "variance")
 
@@ -130,12 +130,12 @@ def bias_variance(
         return scorer.metric(test.targets.y, predictions, weights=test.targets.weights)
 
     bias = test_loss(predicted.mean(axis=0) if loss == "squared" else _majority_vote(predicted))
-    expected = np.mean([test_loss(each) for each in predicted])
-    return BiasVariance(expected, bias, expected - bias, np.asarray(0))
+    expected = as_float(np.mean([test_loss(each) for each in predicted]))
+    return on_host().export(BiasVariance(expected, bias, expected - bias, note_bits=as_integer(0)))
 
 
 def _majority_vote(predicted: HostArray) -> HostArray:
     """Each row's commonest label, from labels of shape (models, rows)."""
     classes, codes = np.unique(predicted, return_inverse=True)
     by_row = codes.reshape(predicted.shape).T
-    return classes[np.array([np.bincount(votes).argmax() for votes in by_row])]
+    return np.asarray(classes[[np.bincount(votes).argmax() for votes in by_row]])

@@ -6,22 +6,26 @@ from dataclasses import fields, replace
 import numpy as np
 
 from evalcore import metrics
-from evalcore.assess.compare import compare, direction_of, two_names
-from evalcore.assess.fit import Wanted
-from evalcore.assess.verdict import tail_grid
+from evalcore.assess.compare import compare
+from evalcore.base.arrays import as_integer
 from evalcore.base.types import ArrayLike, BackendName, Seed
+from evalcore.inference.limits import Confidence
+from evalcore.inference.verdict import Question
 from evalcore.inputs import samples
 from evalcore.inputs.options import Alternative, check_choice
+from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import LearnerLike
 from evalcore.metrics import MetricLike
-from evalcore.results import LearnerComparison
+from evalcore.results import Comparison, LearnerComparison
 from evalcore.results.codes import Note
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
 from evalcore.splits import DisjointSamples, FiveByTwo, Folds, Holdout, KFold, SplitsLike, Splitter
 from evalcore.splits.rows import Features
 from evalcore.validation.data.experiment import checked_experiment
 from evalcore.validation.data.splitting import plan_folds, with_defaults
-from evalcore.validation.data.targets import Over
+from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.run import predict_out_of_fold
 from evalcore.validation.uncertainty.paired import LearnerTest, compare_over_splits
 
@@ -111,10 +115,8 @@ def compare_learners(
     """
     check_choice(test, "test", SPLITS_FOR_TEST)
     definition = metrics.get(metric)
-    wanted = Wanted(level, alternative)
-    door = samples.host_door()
-    direction = direction_of(definition, higher_is_better, margin)
-    tails = tail_grid(door, wanted)
+    confidence = Confidence.of(level, alternative)
+    question = Question.of(definition, confidence, higher_is_better, margin, names)
     experiment = checked_experiment(
         x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
     )
@@ -124,38 +126,44 @@ def compare_learners(
     _check_test_suits(test, folds)
     (of_a,) = predict_out_of_fold(as_learner(a), experiment, folds, [definition], for_interval=True)
     (of_b,) = predict_out_of_fold(as_learner(b), experiment, folds, [definition], for_interval=True)
-    differences, _ = samples.differences(door, of_a.scores[0], of_b.scores[0])
-
+    differences = np.asarray(
+        checked(samples.differences(on_host(), of_a.scores[0], of_b.scores[0])).values
+    )
     if len(folds) == 1:
-        targets = of_a.targets.take(of_a.rows)
-        result = compare(
-            of_a.metric,
-            targets.y,
-            of_a.outputs[0],
-            of_b.outputs[0],
-            test=None if test is None else "mcnemar_exact",
-            level=level,
-            alternative=alternative,
-            higher_is_better=direction,
-            margin=margin,
-            groups=targets.groups,
-            weights=targets.weights,
-        )
-        result = replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
+        result = _on_one_split(of_a, of_b, test, question)
     else:
-        result = compare_over_splits(
-            of_a, of_b, differences, test, wanted, tails, direction, margin
-        )
-    result = replace(result, names=two_names(names))
-    advantage = -differences if direction is False else differences
+        result = compare_over_splits(of_a, of_b, differences, test, question)
+    advantage = -differences if question.higher_is_better is False else differences
     comparison = LearnerComparison(
         **{field.name: getattr(result, field.name) for field in fields(result)},
         differences=differences,
-        wins_a=np.sum(advantage > 0),
-        wins_b=np.sum(advantage < 0),
-        ties=np.sum(advantage == 0),
+        wins_a=as_integer(np.sum(advantage > 0)),
+        wins_b=as_integer(np.sum(advantage < 0)),
+        ties=as_integer(np.sum(advantage == 0)),
     )
-    return door.engine.export(comparison)
+    return on_host().export(comparison)
+
+
+def _on_one_split(
+    a: OutOfFold, b: OutOfFold, test: LearnerTest | None, question: Question
+) -> Comparison:
+    """Compare the two fitted models, with a note that this does not speak for their learners."""
+    targets = a.targets.take(a.rows)
+    result = compare(
+        a.metric,
+        targets.y,
+        a.outputs[0],
+        b.outputs[0],
+        test=None if test is None else "mcnemar_exact",
+        level=question.confidence.level,
+        alternative=question.confidence.alternative,
+        higher_is_better=question.higher_is_better,
+        margin=question.margin,
+        names=question.names,
+        groups=targets.groups,
+        weights=targets.weights,
+    )
+    return replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
 
 
 def _check_test_suits(test: LearnerTest | None, folds: Folds) -> None:

@@ -1,16 +1,17 @@
 """How well does this learning algorithm do?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
 from evalcore import metrics
 from evalcore.base.types import ArrayLike, BackendName, HostArray, Mesh, Seed
-from evalcore.inputs.options import check_choice, check_flags, tail_of
+from evalcore.inputs.options import alpha_of, check_choice, check_flags
+from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import Learner, LearnerLike
-from evalcore.metrics import Metric, MetricLike
+from evalcore.metrics import Metric, MetricLike, SeveralMetrics
 from evalcore.splits import SplitsLike
 from evalcore.splits.rows import Features
 from evalcore.validation.calls.cross_validation import (
@@ -20,7 +21,6 @@ from evalcore.validation.calls.cross_validation import (
 )
 from evalcore.validation.data.experiment import Experiment, checked_experiment
 from evalcore.validation.data.splitting import plan_folds
-from evalcore.validation.data.targets import Over
 from evalcore.validation.fitting.routes import fit_all
 from evalcore.validation.scoring.final_model import fitted_outputs
 from evalcore.validation.scoring.point632 import is_bootstrap
@@ -62,7 +62,7 @@ def cross_validate(
     x: Features,
     y: ArrayLike,
     *,
-    metric: Sequence[MetricLike] | Mapping[str, MetricLike],
+    metric: SeveralMetrics,
     **keywords: Unpack[CrossValidateKeywords],
 ) -> CrossValidationByName: ...
 
@@ -72,7 +72,7 @@ def cross_validate(
     x: Features,
     y: ArrayLike,
     *,
-    metric: MetricLike | Sequence[MetricLike] | Mapping[str, MetricLike],
+    metric: MetricLike | SeveralMetrics,
     splits: SplitsLike | None = None,
     method: Literal["nested"] | None = None,
     groups: ArrayLike | None = None,
@@ -132,7 +132,7 @@ def cross_validate(
         Nadeau and Bengio (2003), "Inference for the generalization error". Bates, Hastie and
         Tibshirani (2024), "Cross-validation: what does it estimate and how well does it do it?".
     """
-    tail_of(level, "two-sided")
+    alpha_of(level)
     check_choice(method, "method", (None, "nested"))
     named = metrics.named(metric)
     definitions = list(named.values())

@@ -10,7 +10,8 @@ from typing_extensions import TypeVar
 
 from evalcore.base.types import HostArray
 from evalcore.results import Estimate
-from evalcore.results.base import Tabular, plain
+from evalcore.results.base import Result, plain
+from evalcore.results.text import Row
 from evalcore.validation.scoring import point632
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.uncertainty.interval import cross_validated_estimate
@@ -66,7 +67,7 @@ class MetricRun:
 
 
 @dataclass(frozen=True, repr=False)
-class CrossValidation(Tabular, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]):
+class CrossValidation(Result, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]):
     """A learner's scores on each split, and its expected score with an interval.
 
     With several metrics, each field but `level` is a dict by their names.
@@ -140,7 +141,7 @@ class CrossValidation(Tabular, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT
         """The estimate and the scores as Python numbers, text and lists."""
         return {name: plain(getattr(self, name)) for name in ("estimate", "scores", "train_scores")}
 
-    def rows(self) -> list[dict[str, object]]:
+    def rows(self) -> list[Row]:
         """A row for each split, with its test and training scores."""
         columns = {name: run.scores for name, run in self._runs.items()}
         for name, run in self._runs.items():
@@ -163,7 +164,7 @@ class CrossValidation(Tabular, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT
             lines.append(line)
         return lines
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return "\n".join(self.findings())
 
 

@@ -1,17 +1,20 @@
 """Training and test scores as a setting, or the number of training rows, varies."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from evalcore import metrics
-from evalcore.backend import Record, static
-from evalcore.base.types import Array, ArrayLike, BackendName, HostArray, Seed
+from evalcore.base.records import static
+from evalcore.base.types import ArrayLike, BackendName, HostArray, Seed
 from evalcore.inputs.options import check_between
+from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import LearnerLike
 from evalcore.metrics import Metric, MetricLike
-from evalcore.results.base import Result
+from evalcore.results.base import ArrayResult
+from evalcore.results.text import Row
 from evalcore.splits import Folds, SplitsLike
 from evalcore.splits.groups import GroupTable
 from evalcore.splits.pairs import from_pairs
@@ -19,13 +22,12 @@ from evalcore.splits.rows import Features, class_numbers
 from evalcore.splits.shuffles import interleaved_ranks
 from evalcore.validation.data.experiment import Experiment, checked_experiment
 from evalcore.validation.data.splitting import plan_folds, stratifies, with_test_weight
-from evalcore.validation.data.targets import Over
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.run import predict_out_of_fold
 from evalcore.validation.tuning.grid import settings_of
 
 
-class Curve(Result, Record):
+class Curve(ArrayResult):
     """Test and training scores as `name` takes each of its `values`.
 
     Attributes:
@@ -50,8 +52,7 @@ class Curve(Result, Record):
     train_scores: HostArray
     mean_scores: HostArray
     mean_train_scores: HostArray
-    note_bits: Array
-    values: tuple[object, ...] = static()
+    values: tuple[Any, ...] = static()
     name: str = static()
     metric: str = static()
 
@@ -65,7 +66,7 @@ class Curve(Result, Record):
         "mean_train_scores",
     )
 
-    def _own_rows(self) -> list[dict[str, object]]:
+    def _own_rows(self) -> list[Row]:
         points = zip(self.values, self.mean_train_scores, self.mean_scores, strict=True)
         return [
             {self.name: value, "train_score": train, "score": test} for value, train, test in points
@@ -140,6 +141,9 @@ def validation_curve(
         >>> curve = ec.validation_curve(ec.learners.Ridge(), "l2", [1, 1000], x, x, metric="mae")
         >>> bool(curve.mean_scores[0] < curve.mean_scores[1])
         True
+
+    References:
+        Hastie, Tibshirani and Friedman (2009), "The elements of statistical learning", chapter 7.
     """
     experiment = checked_experiment(
         x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
@@ -202,6 +206,10 @@ def learning_curve(
         >>> x = np.arange(20.0)[:, None]
         >>> ec.learning_curve(ec.learners.Ridge(), x, x, metric="mae", shares=[0.5, 1]).values
         (9, 18)
+
+    References:
+        Perlich, Provost and Simonoff (2003), "Tree induction vs. logistic regression: a
+        learning-curve analysis".
     """
     fractions = tuple(shares)
     if not fractions:

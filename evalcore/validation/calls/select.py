@@ -4,16 +4,15 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from evalcore import metrics
-from evalcore.backend import backend_of
 from evalcore.base.types import ArrayLike, BackendName, Mesh, Seed
-from evalcore.inputs.options import tail_of
+from evalcore.inputs.options import alpha_of
+from evalcore.inputs.units import Over
 from evalcore.learners.protocol import LearnerLike, ModelT
 from evalcore.metrics import MetricLike
 from evalcore.splits import SplitsLike
 from evalcore.splits.rows import Features
 from evalcore.validation.calls.selection import Selection
 from evalcore.validation.data.experiment import checked_experiment
-from evalcore.validation.data.targets import Over
 from evalcore.validation.scoring.final_model import apparent_score, checked_test_set
 from evalcore.validation.scoring.out_of_fold import InSample
 from evalcore.validation.scoring.traits import needs_in_sample_score
@@ -100,7 +99,7 @@ def select(
         for efficient and accurate cross-validation". Breiman, Friedman, Olshen and Stone (1984),
         "Classification and regression trees", for the one-standard-error rule.
     """
-    tail_of(level, "two-sided")
+    alpha_of(level)
     if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3, 4)):
         raise TypeError("test must be a tuple (x, y), (x, y, groups) or (x, y, groups, weights)")
     experiment = checked_experiment(
@@ -114,8 +113,8 @@ def select(
         n_jobs=n_jobs,
         mesh=mesh,
     )
-    if backend is None and experiment.engine is not backend_of():
-        backend = "jax"
+    if backend is None:
+        backend = experiment.placement.inferred_backend
     search = Search(
         learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend, over
     )

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Generic
 from evalcore.base.types import ArrayLike, HostArray, Seed
 from evalcore.learners.protocol import ModelT_co
 from evalcore.results import Estimate
-from evalcore.results.base import Tabular, plain
+from evalcore.results.base import Result, plain
+from evalcore.results.text import Row
 from evalcore.splits.rows import Features
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.tuning.rule import SelectionRule
@@ -16,7 +17,7 @@ from evalcore.validation.uncertainty.winners_curse import corrected_for_selectio
 
 
 @dataclass(frozen=True, repr=False)
-class Selection(Tabular, Generic[ModelT_co]):
+class Selection(Result, Generic[ModelT_co]):
     """The setting that a search picked, its model, and a score that allows for the picking.
 
     It is also the learner that makes this choice, so `cross_validate` of it is nested.
@@ -101,7 +102,7 @@ class Selection(Tabular, Generic[ModelT_co]):
         names = ("best_params", "estimate", "settings", "mean_scores")
         return {name: plain(getattr(self, name)) for name in names}
 
-    def rows(self) -> list[dict[str, object]]:
+    def rows(self) -> list[Row]:
         """A row for each setting, with its mean score and whether it was chosen."""
         return [
             setting | {"mean_score": score, "chosen": setting is self.best_params}
@@ -112,5 +113,5 @@ class Selection(Tabular, Generic[ModelT_co]):
         """Two lines, with the chosen setting and its estimate."""
         return [f"best of {len(self.settings)} settings: {self.best_params}", str(self.estimate)]
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return "\n".join(self.findings())

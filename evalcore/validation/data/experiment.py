@@ -6,16 +6,17 @@ from math import prod
 
 import numpy as np
 
-from evalcore.backend import Backend, backend_of, load
 from evalcore.base.types import ArrayLike, BackendName, HostArray, Mesh, Seed
-from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.options import backend_for, check_count
+from evalcore.inputs.options import check_count
+from evalcore.inputs.units import Over
 from evalcore.learners.features import check_rows, indexable, take_pairs, take_rows
 from evalcore.learners.interface import is_pairwise
 from evalcore.learners.protocol import Learner
 from evalcore.learners.scikit.adapter import Sklearn
+from evalcore.shell.convert import to_numpy
+from evalcore.shell.fits import FitPlacement, host_seed, place_fits
 from evalcore.splits.rows import Features
-from evalcore.validation.data.targets import Over, Targets, checked_targets
+from evalcore.validation.data.targets import Targets, checked_targets
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,9 @@ class Experiment:
     """`y` in the shape in which it was given, and still a pandas object if it was one."""
     given_groups: ArrayLike | None
     """The groups' own ids, for a user's splitter."""
-    engine: Backend
+    placement: FitPlacement
     rng: int
     n_jobs: int | None
-    mesh: Mesh | None
 
     @property
     def n(self) -> int:
@@ -88,21 +88,16 @@ def checked_experiment(
     mesh: Mesh | None = None,
 ) -> Experiment:
     """Check a public call's arguments, and bring its data to the host."""
-    name = backend_for(backend, mesh)
-    engine = backend_of(x, y, rng) if name is None else load(name)
-    if backend_of(x, y).is_traced(x, y):
-        raise TypeError("this compiles its own fits, so call it outside jit")
+    placement = place_fits(x, y, rng, backend, mesh)
     x = indexable(x)
     array = to_numpy(y, "y")
-    given_y = array
+    given_y: Features = array
     if hasattr(y, "infer_objects") and getattr(y, "shape", None) == array.shape:  # from pandas
         given_y = y.infer_objects()
     check_rows(x, y=y, groups=groups, weights=weights)
     targets = checked_targets(x, array, groups, weights, over)
-    if backend_of(rng) is not backend_of():
-        rng = int(load("jax").integers(load("jax").key(rng), 2**31, ()))
-    check_count(rng, "rng", 0)
-    return Experiment(x, targets, given_y, groups, engine, int(rng), n_jobs, mesh)
+    seed = check_count(host_seed(rng), "rng", 0)
+    return Experiment(x, targets, given_y, groups, placement, seed, n_jobs)
 
 
 def features_for(learner: Learner, x: Features, rows: HostArray, train: HostArray) -> Features:

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.arrays import is_text
-from evalcore.backend import load
+from evalcore.base.arrays import is_text
 from evalcore.base.types import Array, ArrayLike, HostArray
-from evalcore.inputs.convert import to_numpy
-from evalcore.inputs.door import Door
-from evalcore.inputs.samples import host_door
 from evalcore.learners.features import map_arrays
 from evalcore.learners.interface import normalized
 from evalcore.learners.protocol import Model
+from evalcore.shell.checks import checked, numbers
+from evalcore.shell.convert import to_numpy
+from evalcore.shell.fits import to_device
 from evalcore.splits.rows import Features
 from evalcore.validation.data.experiment import Experiment
 from evalcore.validation.outputs.columns import arranged
@@ -38,27 +37,20 @@ def on_device(experiment: Experiment) -> DeviceData:
     weights = np.ones(experiment.n) if targets.weights is None else normalized(targets.weights)
     return DeviceData(
         x=features_on_device(experiment.x),
-        y=_moved(y.reshape(experiment.y_shape), "y"),
-        weights=_moved(np.asarray(weights), "weights"),
+        y=to_device(y.reshape(experiment.y_shape), "y"),
+        weights=to_device(np.asarray(weights), "weights"),
     )
 
 
 def features_on_device(x: Features) -> Features:
     """Each array in `x` on the device, once it is known to have finite numbers."""
 
-    def checked(part: ArrayLike) -> Array:
+    def moved(part: ArrayLike) -> Array:
         array = to_numpy(part, "x")
-        host_door().numbers(array, "x")
-        return _moved(array, "x")
+        checked(numbers(array, "x"))
+        return to_device(array, "x")
 
-    return map_arrays(checked, x)
-
-
-def _moved(values: HostArray, name: str) -> Array:
-    """`values` on the device. Integers that would wrap around there are refused."""
-    if values.dtype.kind in "iu":
-        return Door(values, backend="jax", on_engine=True).array(values, name)
-    return load("jax").asarray(values)
+    return map_arrays(moved, x)
 
 
 def arranged_with_labels(
@@ -70,17 +62,17 @@ def arranged_with_labels(
     classes = experiment.classes
     if spec.methods == PREDICT:
         return _labels(arranged(output, spec), classes)
-    numbers = np.arange(len(classes)) if output.classes is None else output.classes
-    return arranged(replace(output, classes=_labels(numbers, classes)), spec)
+    codes = np.arange(len(classes)) if output.classes is None else output.classes
+    return arranged(replace(output, classes=_labels(codes, classes)), spec)
 
 
 def _labels(given: ArrayLike, classes: HostArray) -> HostArray:
-    numbers = np.asarray(given)
-    if not np.isin(numbers, np.arange(len(classes))).all():
+    codes = np.asarray(given)
+    if not np.isin(codes, np.arange(len(classes))).all():
         raise OutputError(
             f"the model was fitted on class numbers from 0 to {len(classes) - 1}, but gives others"
         )
-    return classes[numbers.astype(int)]
+    return np.asarray(classes[codes.astype(int)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +86,8 @@ class Relabelled:
     @staticmethod
     def of(model: Model, labels: HostArray) -> "Relabelled":
         """Wrap `model`, whose class number i is `labels[i]`."""
-        numbers = getattr(model, "classes_", None)
-        return Relabelled(model, labels, labels if numbers is None else _labels(numbers, labels))
+        codes = getattr(model, "classes_", None)
+        return Relabelled(model, labels, labels if codes is None else _labels(codes, labels))
 
     def predict(self, x: Features) -> HostArray:
         """Each row's label."""

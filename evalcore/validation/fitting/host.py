@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
+from evalcore.base.arrays import ceil_div
+from evalcore.base.extras import needs_extra
 from evalcore.base.types import HostArray
-from evalcore.extras import needs_extra
 from evalcore.inputs.alignment import column_names
 from evalcore.learners.features import ColumnNames, take_rows
 from evalcore.learners.interface import fit_on_host
@@ -54,7 +54,7 @@ class HostFit:
 
     def _predict(self, model: Model, spec: OutputSpec) -> HostArray:
         if may_be_mislabelled(model, spec):
-            step = ceil(len(self.train) / ROWS_TO_CHECK)
+            step = ceil_div(len(self.train), ROWS_TO_CHECK)
             x = features_for(self.learner, self.x, self.train[::step], self.train)
             check_against_labels(model, spec, x)
         outputs = []

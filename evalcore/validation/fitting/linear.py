@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalcore.base.types import Array, HostArray
-from evalcore.inputs.samples import host_door
 from evalcore.learners.linear.all_folds import fit_all_folds
 from evalcore.learners.linear.learners import Linear
 from evalcore.learners.linear.model import (
@@ -16,6 +15,9 @@ from evalcore.learners.linear.model import (
     require_classes,
 )
 from evalcore.learners.protocol import Learner
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
+from evalcore.splits.rows import one_per_row
 from evalcore.validation.fitting.host import host_fit
 from evalcore.validation.fitting.plan import FitPlan, Predictions
 from evalcore.validation.outputs.reading import read
@@ -39,7 +41,7 @@ class LinkModel:
         return self.classes_ is not None
 
     def decision_function(self, z: Array) -> Array:
-        return z[:, 0] if z.shape[1] == 1 else z
+        return one_per_row(z)
 
     def predict_proba(self, z: Array) -> Array:
         require_classes(self.classes_)
@@ -53,15 +55,9 @@ def linear_predictions(plan: FitPlan, learners: Sequence[Linear]) -> Iterator[Pr
     """Each split's predictions. A fit that the joint program did not finish is redone alone."""
     experiment = plan.experiment
     targets = experiment.targets
-    query_x = np.asarray(feature_matrix(host_door(), plan.query_x))
+    query_x = np.asarray(checked(feature_matrix(on_host(), plan.query_x)))
     models = fit_all_folds(
-        experiment.engine,
-        learners,
-        experiment.x,
-        targets.y,
-        targets.weights,
-        plan.folds,
-        experiment.mesh,
+        experiment.placement, learners, experiment.x, targets.y, targets.weights, plan.folds
     )
     link = LinkModel(models.classes_)
     coefficients = np.asarray(models.coefficients)
@@ -89,5 +85,5 @@ def _linear_predictor(
     flat = coefficients.reshape(-1, features)
     # For most of the rows, it is quicker to predict all than to gather their features.
     z = (flat @ x.T).take(rows, axis=1) if 2 * len(rows) > len(x) else flat @ x.take(rows, axis=0).T
-    z = z.reshape(settings, outputs, -1) + intercepts[..., None]
-    return np.moveaxis(z, 1, 2).reshape(-1, outputs)
+    by_setting: HostArray = z.reshape(settings, outputs, -1) + intercepts[..., None]
+    return np.moveaxis(by_setting, 1, 2).reshape(-1, outputs)

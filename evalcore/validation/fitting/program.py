@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from evalcore.arrays import as_float
-from evalcore.backend import Record, backend_of, static
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_float
+from evalcore.base.records import Record, static
 from evalcore.base.types import Array, ArrayLike, HostArray, Key, Mesh
 from evalcore.learners.features import map_arrays
 from evalcore.learners.interface import normalized, with_settings
@@ -95,7 +96,7 @@ def fit_batch(batch: FitBatch) -> BatchOutputs:
         train = splits.train[split, :]
         is_real_row = as_float(xp.arange(length) < splits.train_sizes[split])
         model = with_settings(batch.learner.learner, values).fit(
-            backend.fold(batch.key, splits.numbers[split]),
+            backend.random.fold(batch.key, splits.numbers[split]),
             rows_of(batch.data.x, train),
             rows_of(batch.data.y, train),
             normalized(xp.take(batch.data.weights, train), is_real_row),

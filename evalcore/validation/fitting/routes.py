@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from evalcore.backend import load
 from evalcore.learners.linear.learners import Linear
 from evalcore.learners.protocol import Learner, ModelT
 from evalcore.validation.data.experiment import Experiment
+from evalcore.validation.fitting.batches import fit_all_on_device, traced_predictions
 from evalcore.validation.fitting.host import fit_all_on_host, host_predictions
 from evalcore.validation.fitting.linear import linear_predictions, penalty_path
 from evalcore.validation.fitting.plan import FitPlan, Predictions
 from evalcore.validation.fitting.progress import with_progress
-from evalcore.validation.fitting.traced import fit_all_on_device, traced_predictions
 
 
 def predict_splits(plan: FitPlan) -> Iterator[Predictions]:
@@ -33,6 +32,4 @@ def fit_all(learner: Learner[ModelT], experiment: Experiment) -> ModelT:
 
 
 def _runs_on_device(learner: Learner, experiment: Experiment) -> bool:
-    if getattr(learner, "on_host", False) or isinstance(learner, Linear):
-        return False
-    return getattr(learner, "backend", None) == "jax" or experiment.engine is not load("numpy")
+    return not isinstance(learner, Linear) and experiment.placement.traces(learner)

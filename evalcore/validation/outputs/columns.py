@@ -7,8 +7,8 @@ import numpy as np
 
 from evalcore.base.types import ArrayLike, HostArray
 from evalcore.inputs.alignment import check_column_order, column_names
-from evalcore.inputs.convert import to_numpy
 from evalcore.inputs.labels import Classes
+from evalcore.shell.convert import to_numpy
 from evalcore.splits.rows import one_per_row
 from evalcore.validation.outputs.spec import PREDICT, ModelOutput, OutputError, OutputSpec
 

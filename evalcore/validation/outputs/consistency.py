@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.arrays import is_text
+from evalcore.base.arrays import is_text
 from evalcore.base.types import HostArray
-from evalcore.inputs.convert import to_numpy
 from evalcore.learners.protocol import Model
+from evalcore.shell.convert import to_numpy
 from evalcore.splits.rows import Features, one_per_row
 from evalcore.validation.outputs.columns import arranged
 from evalcore.validation.outputs.reading import call_model, first_method

@@ -1,11 +1,13 @@
 """Call the method of a model that gives what a metric needs."""
 
+from evalcore.base.arrays import is_real
 from evalcore.base.types import ArrayLike, HostArray
 from evalcore.inputs.alignment import check_column_order
-from evalcore.inputs.convert import to_numpy
 from evalcore.learners.features import ColumnNames
 from evalcore.learners.protocol import Model
 from evalcore.learners.scikit.inspection import kind_of
+from evalcore.shell.convert import to_numpy
+from evalcore.shell.fits import has_only_a_dtype
 from evalcore.validation.outputs.columns import arranged
 from evalcore.validation.outputs.spec import (
     PREDICT,
@@ -58,6 +60,6 @@ def call_model(model: Model, spec: OutputSpec, x: object) -> ModelOutput:
 
 
 def _are_labels(values: ArrayLike, spec: OutputSpec) -> bool:
-    if hasattr(values, "aval"):  # a JAX array, whose values may not be known yet
-        return bool(values.aval.dtype.kind != "f")
+    if has_only_a_dtype(values):
+        return not is_real(values)
     return set(to_numpy(values, "the predictions").ravel().tolist()) <= set(spec.classes)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from evalcore.backend import Record, static
+from evalcore.base.records import Record, static
 from evalcore.base.types import ArrayLike
 from evalcore.inputs.labels import Classes
 

@@ -43,7 +43,7 @@ def checked_test_set(
     check_kernel(learner, x, len(targets), experiment.n)
     if targets.y.shape[1:] != training.y.shape[1:]:
         raise ValueError(f"the test y has shape {targets.y.shape} but y has {training.y.shape}")
-    if metric.checks_labels and metric.layout not in ("multilabel", "one_hot"):
+    if metric.checks_labels and metric.options.layout not in ("multilabel", "one_hot"):
         test_classes = np.unique(targets.y)
         if not set(test_classes.tolist()) <= set(experiment.classes.tolist()):
             # New classes may be the same ones in another coding, which the metric can tell.

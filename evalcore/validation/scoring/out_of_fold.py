@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcore.base.types import HostArray
-from evalcore.inputs.design import Keywords
-from evalcore.inputs.samples import host_door
+from evalcore.inputs.units import DesignArguments
 from evalcore.metrics import Metric
-from evalcore.metrics.median import Median
-from evalcore.metrics.ranking import Ranking
+from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import Sample, tabulate
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
 from evalcore.splits import Folds
 from evalcore.validation.data.targets import Targets
 
@@ -99,20 +99,21 @@ class OutOfFold:
     def sample(self, setting: int, unit: HostArray) -> Sample:
         """One setting's sufficient statistics, summed for each `unit` of the predictions."""
         targets = self.targets.take(self.rows)
-        keywords = Keywords(groups=unit, weights=targets.weights)
-        return tabulate(self.metric.rows(host_door(), (targets.y, self.outputs[setting]), keywords))
+        design = DesignArguments(groups=unit, weights=targets.weights)
+        data = (targets.y, self.outputs[setting])
+        return tabulate(checked(encode(on_host(), self.metric, data, design)))
 
     def by_part(self, setting: int, part: HostArray) -> HostArray:
         """The metric on each part of the predictions, given each prediction's `part`.
 
         Unless the metric is a formula of a few sums, the parts have to follow one another.
         """
-        if not (self.metric.takes_rows or isinstance(self.metric, Ranking | Median)):
+        if not self.metric.formula.wide:
             sample = self.sample(setting, part)
             if sample.design.size <= part.max():
                 raise ValueError(f"{self.metric.name} ignores every test row of a fold")
-            values = self.metric.formula(sample.table.dense().values, sample.contexts[0])
-            return np.asarray(values + self.metric.origin(sample.contexts[0]))
+            values = self.metric.value(sample.tables[0].dense().values, sample.contexts[0])
+            return np.asarray(values + self.metric.formula.origin(sample.contexts[0]))
         runs = np.split(np.arange(len(part)), np.flatnonzero(np.diff(part)) + 1)
         scores = [
             fold_score(self.metric, self.targets.take(self.rows[at]), self.outputs[setting, at], i)

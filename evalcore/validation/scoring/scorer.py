@@ -3,23 +3,21 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import Parameter
-from typing import Any
 
 import numpy as np
 
 from evalcore import metrics
 from evalcore.base.types import HostArray
-from evalcore.inputs.design import Keywords
 from evalcore.inputs.labels import Classes, Label
-from evalcore.inputs.samples import host_door
 from evalcore.metrics import Metric, scikit
-from evalcore.metrics.function import Function
 from evalcore.metrics.inspection import sign_of_scores
-from evalcore.metrics.outputs import Outputs
-from evalcore.metrics.ranking import AveragePrecision, Ranking
+from evalcore.metrics.metric import PlainFunction
+from evalcore.metrics.rows import encode
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
 from evalcore.validation.outputs.spec import PREDICT, SCORE_METHODS, OutputSpec
 
-SIGNS = {-1, 1}
+SIGNS = frozenset({-1, 1})
 
 
 @dataclass(frozen=True)
@@ -32,28 +30,60 @@ class Scorer:
     def inputs(self, outputs: HostArray) -> tuple[Metric, HostArray]:
         """The metric, told which class each column is for, and the columns that it takes."""
         metric = self.metric
-        spec = self.spec
-        if spec.methods == PREDICT or isinstance(metric, Function):
+        options = metric.options
+        if self.spec.methods == PREDICT or metric.function is not None:
             return metric, outputs
-        if spec.per_label:
-            is_one_hot = metric.layout == "one_hot" and outputs.shape[-1] > 2
-            return _as_they_are(metric) if is_one_hot else metric, outputs
         width = outputs.shape[-1]
-        classes = spec.classes if width == len(spec.classes) else tuple(range(width))
-        if metric.option("threshold") is None:
-            metric = _as_they_are(metric) if width > 2 else metric
-            return metric.with_option("classes", classes), outputs
-        column = _column_of(metric.option("positive"), classes)
-        if not metric.option("from_logits"):
+        if self.spec.per_label:
+            if options.layout == "one_hot" and width > 2:
+                metric = _ranking_each_column(metric)
+            return metric, outputs
+        classes = self.spec.classes if width == len(self.spec.classes) else tuple(range(width))
+        if options.threshold is None:
+            if width > 2:
+                metric = _ranking_each_column(metric)
+            return metric.with_options(classes=classes), outputs
+        # A threshold applies to the positive class's probability, or to its log odds.
+        column = _column_of(options.positive, classes)
+        if not options.from_logits:
             return metric, outputs[..., column]
-        rest = np.logaddexp.reduce(np.delete(outputs, column, axis=-1), axis=-1)
-        return metric, outputs[..., column] - rest
+        others = np.logaddexp.reduce(np.delete(outputs, column, axis=-1), axis=-1)
+        return metric, outputs[..., column] - others
 
 
-def _as_they_are(metric: Metric) -> Metric:
+def scorer_for(metric: Metric, y: HostArray) -> Scorer:
+    """Check `y` before any fit, and settle what `metric` needs of the models."""
+    if y.ndim == 1 and metric.of_one_output is not None:  # a single column of targets
+        single = metric.of_one_output
+        metric = replace(single, options=replace(single.options, layout=None))
+    _check_targets(metric, y)
+    if metric.needs == "values":
+        return Scorer(metric, OutputSpec(PREDICT, y.ndim, ambiguity=_ambiguity(metric)))
+    plain = metric.function
+    labels = tuple(np.unique(y).tolist())
+    is_known = plain is None or scikit.is_scikit_metric(plain.function)
+    has_label_columns = metric.options.layout in ("multilabel", "one_hot")
+    per_label = has_label_columns or (plain is not None and y.ndim == 2)
+    spec = OutputSpec(
+        PREDICT, y.ndim, refuses_outlier_detectors=is_known and not set(labels) <= SIGNS
+    )
+    if metric.needs == "labels":
+        if not per_label and metric.options.classes is None and len(labels) > 1:
+            # The checks on undeclared labels have run once; a fold must not trip them by chance.
+            metric = metric.with_options(classes=labels)
+        return Scorer(metric, replace(spec, one_hot=metric.options.layout == "one_hot"))
+    classes = _classes_to_score(metric, labels, per_label)
+    methods = _methods(metric, is_binary=per_label or len(classes) == 2)
+    spec = replace(spec, methods=methods, classes=classes, per_label=per_label)
+    if plain is None or per_label:
+        return Scorer(metric, spec)
+    return _for_function(metric, plain, spec)
+
+
+def _ranking_each_column(metric: Metric) -> Metric:
     """Unless told otherwise, rank by each class's own column, as scikit-learn's scorers do."""
-    undecided = isinstance(metric, Ranking) and metric.option("from_logits") is None
-    return metric.with_option("from_logits", False) if undecided else metric
+    is_undecided = metric.ranks_rows and metric.options.from_logits is None
+    return metric.with_options(from_logits=False) if is_undecided else metric
 
 
 def _column_of(positive: Label | None, classes: Classes) -> int:
@@ -64,13 +94,43 @@ def _column_of(positive: Label | None, classes: Classes) -> int:
     return classes.index(1 if positive is None else positive)
 
 
-def _for_function(metric: Function, spec: OutputSpec) -> Scorer:
+def _classes_to_score(metric: Metric, labels: Classes, per_label: bool) -> Classes:
+    """The class of each column of scores, given the distinct `labels` in the targets."""
+    classes = tuple(label for label in labels if label != metric.options.ignore_index)
+    if per_label:
+        return (0, 1) if set(classes) <= {0, 1} else classes
+    if metric.options.classes is not None:
+        return metric.options.classes
+    has_usual_coding = set(classes) <= {0, 1} or set(classes) <= SIGNS
+    needs_positive = metric.family == "average_precision" and metric.options.positive is None
+    if needs_positive and len(classes) == 2 and not has_usual_coding:
+        raise ValueError(
+            f"{metric.name} differs with the positive class; pass positive={classes[0]!r} or "
+            f"positive={classes[1]!r}"
+        )
+    return classes
+
+
+def _methods(metric: Metric, is_binary: bool) -> tuple[str, ...]:
+    """The model's methods that give the metric's scores, in order of preference."""
+    if metric.function is not None and metric.function.methods is not None:
+        return metric.function.methods
+    if metric.options.from_logits:
+        return ("decision_function",)
+    if metric.needs == "probabilities" or metric.options.threshold is not None:
+        return ("predict_proba",)
+    return SCORE_METHODS if is_binary else SCORE_METHODS[::-1]
+
+
+def _for_function(metric: Metric, plain: PlainFunction, spec: OutputSpec) -> Scorer:
     """One score for two classes, else all the columns, as scikit-learn's functions take them."""
-    function = metric.function
+    function = plain.function
     labels = scikit.parameters_of(function).get("labels")
     if scikit.is_scikit_metric(function) and labels is not None and labels.default is None:
         # Without them it would fail on a fold or a resample that lacks a class.
-        metric = replace(metric, function=partial(function, labels=list(spec.classes)))
+        with_labels = replace(plain, function=partial(function, labels=list(spec.classes)))
+        value = metrics.from_function(with_labels.function, name=metric.name).value
+        metric = replace(metric, value=value, function=with_labels)
     if len(spec.classes) == 2:
         positive = scikit.positive_of(function)
         column = 1 if positive is None else _column_of(positive, spec.classes)
@@ -78,98 +138,49 @@ def _for_function(metric: Function, spec: OutputSpec) -> Scorer:
     return Scorer(metric, spec)
 
 
-def scorer_for(metric: Metric, y: HostArray) -> Scorer:
-    """Check `y` before any fit, and settle what `metric` needs of the models."""
-    if y.ndim == 1 and isinstance(metric, Outputs):  # a single column of targets
-        metric = replace(metric.single, layout=None)
-    if isinstance(metric, Function):
-        _check_arguments(metric)
+def _check_targets(metric: Metric, y: HostArray) -> None:
+    """Raise now what the metric would raise after the fits, even on perfect predictions."""
+    if metric.function is not None:
+        _check_parameters(metric.name, metric.function)
     elif metric.needs != "values":
         check_labels(metric, y, y)
     elif metric.arguments is not None and (y.ndim > 1 or len(metric.arguments) != 2):
-        metric.rows(host_door(), (y, y), Keywords())
-    if metric.needs == "values":
-        return Scorer(metric, OutputSpec(PREDICT, y.ndim, ambiguity=_ambiguity(metric)))
-    per_label = metric.layout in ("multilabel", "one_hot") or (
-        isinstance(metric, Function) and y.ndim == 2
-    )
-    found = tuple(np.unique(y).tolist())
-    is_ours = not isinstance(metric, Function) or scikit.is_scikit_metric(metric.function)
-    refuses_signs = is_ours and not set(found) <= SIGNS
-    if metric.needs == "labels":
-        if not per_label and metric.option("classes") is None and len(found) > 1:
-            # The checks on undeclared labels have run once; a fold must not trip them by chance.
-            metric = metric.with_option("classes", found)
-        one_hot = metric.layout == "one_hot"
-        return Scorer(
-            metric,
-            OutputSpec(PREDICT, y.ndim, one_hot=one_hot, refuses_outlier_detectors=refuses_signs),
-        )
-    classes = tuple(label for label in found if label != metric.ignore_index)
-    if per_label:
-        classes = (0, 1) if set(classes) <= {0, 1} else classes
-    elif metric.option("classes") is not None:
-        classes = metric.option("classes")
-    else:
-        _check_positive(metric, classes)
-    methods = _methods(metric, per_label or len(classes) == 2)
-    spec = OutputSpec(methods, y.ndim, classes, per_label, refuses_outlier_detectors=refuses_signs)
-    if isinstance(metric, Function) and not per_label:
-        return _for_function(metric, spec)
-    return Scorer(metric, spec)
-
-
-def _methods(metric: Metric, is_binary: bool) -> tuple[str, ...]:
-    if isinstance(metric, Function) and metric.methods is not None:
-        return metric.methods
-    if metric.option("from_logits"):
-        return ("decision_function",)
-    if metric.needs == "probabilities" or metric.option("threshold") is not None:
-        return ("predict_proba",)
-    return SCORE_METHODS if is_binary else SCORE_METHODS[::-1]
+        checked(encode(on_host(), metric, (y, y)))
 
 
 def check_labels(metric: Metric, truth: HostArray, labels: HostArray) -> None:
     """Raise what a metric of labels would raise on a model that predicts these `labels`."""
-    if metric.checks_labels and metric.layout != "one_hot":  # whose truth may be soft labels
-        accuracy = metrics.accuracy(
-            layout=metric.layout if truth.ndim > 1 else None,
-            ignore_index=metric.ignore_index,
-            classes=metric.option("classes"),
+    options = metric.options
+    if metric.checks_labels and options.layout != "one_hot":  # whose truth may be soft labels
+        accuracy = metrics.constructor_of("accuracy")(
+            layout=options.layout if truth.ndim > 1 else None,
+            ignore_index=options.ignore_index,
+            classes=options.classes,
         )
-        accuracy.rows(host_door(), (truth, labels), Keywords())
+        checked(encode(on_host(), accuracy, (truth, labels)))
 
 
-def _check_positive(metric: Metric, classes: Classes) -> None:
-    is_plain = set(classes) <= {0, 1} or set(classes) <= SIGNS
-    unnamed = isinstance(metric, AveragePrecision) and metric.option("positive") is None
-    if unnamed and len(classes) == 2 and not is_plain:
-        raise ValueError(
-            f"{metric.name} differs with the positive class; pass positive={classes[0]!r} or "
-            f"positive={classes[1]!r}"
-        )
-
-
-def _check_arguments(metric: Function) -> None:
-    parameters: Any = scikit.parameters_of(metric.function).values()
+def _check_parameters(name: str, plain: PlainFunction) -> None:
+    """Refuse a function of (estimator, X, y), which scikit-learn would take as a scorer."""
     required = [
         each.name
-        for each in parameters
+        for each in scikit.parameters_of(plain.function).values()
         if each.default is Parameter.empty
         and each.kind in (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-        and each.name != metric.weights_keyword
+        and each.name != plain.weights_keyword
     ]
     if len(required) > 2:
         raise TypeError(
-            f"{metric.name} takes ({', '.join(required)}), but a metric gets the truth and a "
+            f"{name} takes ({', '.join(required)}), but a metric gets the truth and a "
             "model's output, never the model or its features; see ec.metrics.from_function"
         )
 
 
 def _ambiguity(metric: Metric) -> str | None:
-    if not isinstance(metric, Function) or metric.is_declared:
+    """The error for a classifier, if an undeclared function looks as if it takes scores."""
+    if metric.function is None or metric.function.is_declared:
         return None
-    sign = sign_of_scores(metric.function)
+    sign = sign_of_scores(metric.function.function)
     if sign is None:
         return None
     return (

@@ -3,17 +3,14 @@
 from math import inf, isfinite
 
 from evalcore.metrics import Metric, scikit
-from evalcore.metrics.function import Function
-from evalcore.metrics.ranking import Ranking
 from evalcore.splits import Folds
 
 
 def ranks_rows(metric: Metric) -> bool:
     """Whether only the order of the scores matters to `metric`."""
-    if isinstance(metric, Function):
-        name = getattr(scikit.innermost(metric.function), "__name__", "")
-        return name in ("roc_auc_score", "average_precision_score")
-    return isinstance(metric, Ranking)
+    if metric.function is None:
+        return metric.ranks_rows
+    return scikit.ranks_rows(metric.function.function)
 
 
 def perfect_score(metric: Metric) -> float | None:
@@ -23,16 +20,9 @@ def perfect_score(metric: Metric) -> float | None:
         is_loss = metric.higher_is_better in (None, isfinite(high))
         finite_bound = low if isfinite(low) else high
         return finite_bound if is_loss else None
-    if metric.bounds != (-inf, inf) or not isinstance(metric, Function):
+    if metric.bounds != (-inf, inf) or metric.function is None:
         return None
-    if not scikit.is_scikit_metric(metric.function):
-        return None
-    function = scikit.innermost(metric.function)
-    name = function.__name__
-    if not (function.__module__.endswith("._regression") or "log_loss" in name or "hinge" in name):
-        return None
-    sign = metric.function.sign if isinstance(metric.function, scikit.Signed) else 1
-    return sign * float(name.endswith("_score"))
+    return scikit.perfect_score(metric.function.function)
 
 
 def needs_in_sample_score(metric: Metric, folds: Folds) -> bool:
@@ -44,9 +34,7 @@ def can_jump(metric: Metric) -> bool:
     """Whether it is a known metric of labels, other than the proportion of right or wrong ones."""
     if metric.needs != "labels" or metric.averages_rows:
         return False
-    if not isinstance(metric, Function):
+    if metric.function is None:
         return True
-    if not scikit.is_scikit_metric(metric.function):
-        return False
-    name = scikit.innermost(metric.function).__name__
-    return name not in ("accuracy_score", "zero_one_loss", "hamming_loss")
+    function = metric.function.function
+    return scikit.is_scikit_metric(function) and not scikit.is_proportion(function)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from evalcore.base.types import HostArray
+from evalcore.inference.method import two_units
 from evalcore.learners.interface import Setting
+from evalcore.shell.checks import checked
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.uncertainty.variance import corrected_variance, pooled_rows
 
@@ -99,6 +101,8 @@ def one_standard_error(out_of_fold: OutOfFold, setting: int) -> float:
         of_mean = corrected_variance(scores, out_of_fold.proportions, overlap=0.0).std_error
         return float(of_mean * rounds**0.5)
     # With one score in each round, the error comes from the rows, scaled to a round's number.
-    of_all_rows = pooled_rows(out_of_fold.of_setting(setting)).std_error[0, 0]
+    pooled = pooled_rows(out_of_fold.of_setting(setting))
+    checked(two_units(pooled))
+    of_all_rows = pooled.std_error[0, 0]
     rows = out_of_fold.rows
     return float(of_all_rows * np.sqrt(len(np.unique(rows)) * rounds / len(rows)))

@@ -8,9 +8,10 @@ from typing import ClassVar, Generic, NamedTuple
 import numpy as np
 
 from evalcore import metrics
-from evalcore.assess.compare import direction_of
 from evalcore.base.types import ArrayLike, BackendName, HostArray, Seed
+from evalcore.inference.verdict import direction_of
 from evalcore.inputs.options import check_choice
+from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner, is_pairwise, with_settings
 from evalcore.learners.protocol import Learner, LearnerLike, ModelT, ModelT_co
 from evalcore.metrics import MetricLike
@@ -24,7 +25,6 @@ from evalcore.validation.data.experiment import (
     features_for,
 )
 from evalcore.validation.data.splitting import plan_folds
-from evalcore.validation.data.targets import Over
 from evalcore.validation.fitting.routes import fit_all
 from evalcore.validation.scoring.final_model import HeldOutSet, estimate_on_test_set
 from evalcore.validation.scoring.out_of_fold import OutOfFold
@@ -91,7 +91,7 @@ class Search(Generic[ModelT_co]):
         check_choice(self.rule, "rule", ("best", "one_se"))
         check_choice(self.over, "over", ("rows", "groups"))
         metric = metrics.get(self.metric)
-        if direction_of(metric, self.higher_is_better, None) is None:
+        if direction_of(metric, self.higher_is_better) is None:
             raise ValueError(f"{metric.name} has no direction; pass higher_is_better=")
         if isinstance(self.splits, Iterator):  # a generator of pairs would serve only once
             object.__setattr__(self, "splits", list(self.splits))
@@ -169,7 +169,7 @@ def run_search(
         experiment, splits, test = _set_test_rows_aside(experiment, splits, search)
     folds = plan_folds(experiment, splits, metric, search.seeds)
     (out_of_fold,) = predict_out_of_fold(learner, experiment, folds, [metric], settings=settings)
-    sign = 1 if direction_of(metric, search.higher_is_better, None) else -1
+    sign = 1 if direction_of(metric, search.higher_is_better) else -1
     highest = int(np.argmax(sign * out_of_fold.means))
     slack = one_standard_error(out_of_fold, highest) if is_one_se else 0.0
     rule = SelectionRule(sign, preference, slack)

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.arrays import ratio
-from evalcore.assess.fit import Fit
-from evalcore.backend import load
-from evalcore.base.types import HostArray
-from evalcore.intervals.proportions import critical
+from evalcore.base.arrays import ratio
+from evalcore.base.special import normal_cdf
+from evalcore.base.types import Array, HostArray
+from evalcore.formulas.summary import critical
+from evalcore.inference.limits import Intervals
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.traits import can_jump
 
 
-def toward_constants(fit: Fit, out_of_fold: OutOfFold, tails: HostArray) -> Fit:
+def toward_constants(interval: Intervals, out_of_fold: OutOfFold, alpha: Array) -> Intervals:
     """Move each limit towards the score of always predicting the commonest or the rarest class.
 
     It goes as far as the upper confidence limit of the chance that another data set would rank
@@ -28,7 +28,7 @@ def toward_constants(fit: Fit, out_of_fold: OutOfFold, tails: HostArray) -> Fit:
     """
     metric = out_of_fold.metric
     if not can_jump(metric) or out_of_fold.targets.y.ndim > 1:
-        return fit
+        return interval
     targets = out_of_fold.targets.take(out_of_fold.rows)
     mass = targets.mass(metric)
     classes, codes = np.unique(targets.y[mass > 0], return_inverse=True)
@@ -38,12 +38,12 @@ def toward_constants(fit: Fit, out_of_fold: OutOfFold, tails: HostArray) -> Fit:
     is_right = (out_of_fold.outputs[0] == targets.y).astype(float)
     gains = mass * (is_right - (targets.y == commonest))
     by_unit = np.bincount(out_of_fold.rows if targets.groups is None else targets.groups, gains)
-    z = ratio(np.abs(by_unit.sum()), np.linalg.norm(by_unit), 0.0)
-    chance = load("numpy").normal_cdf(critical(tails) - z)
+    z = ratio(np.abs(by_unit.sum()), float(np.linalg.norm(by_unit)), 0.0)
+    chance = normal_cdf(critical(alpha) - z)
     scores = _constant_scores(out_of_fold, targets.y, [commonest, rarest])
-    low = fit.low + chance * (np.fmin.reduce(scores) - fit.low)
-    high = fit.high + chance * (np.fmax.reduce(scores) - fit.high)
-    return fit.widened((np.fmin(low, fit.low), np.fmax(high, fit.high)))
+    low = interval.low + chance * (np.fmin.reduce(scores) - interval.low)
+    high = interval.high + chance * (np.fmax.reduce(scores) - interval.high)
+    return interval.widened((np.fmin(low, interval.low), np.fmax(high, interval.high)))
 
 
 def _constant_scores(out_of_fold: OutOfFold, y: HostArray, labels: list[object]) -> HostArray:

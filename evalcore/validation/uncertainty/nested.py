@@ -16,23 +16,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.arrays import ratio
-from evalcore.assess.fit import Wanted
-from evalcore.assess.methods import of_error
-from evalcore.backend import load
+from evalcore.base.arrays import clip, ratio
 from evalcore.base.types import HostArray
-from evalcore.inputs.options import tail_of
+from evalcore.inference.limits import Confidence
 from evalcore.learners.protocol import Learner
 from evalcore.metrics import Metric
 from evalcore.results import Estimate
-from evalcore.results.codes import Method
 from evalcore.splits import Folds, KFold, SplitsLike
 from evalcore.splits.pairs import from_pairs
 from evalcore.validation.data.experiment import Experiment
 from evalcore.validation.data.splitting import DEFAULT_FOLDS, plan_folds, with_defaults
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.run import predict_out_of_fold
-from evalcore.validation.uncertainty.variance import pooled_rows, rows_df
+from evalcore.validation.uncertainty.interval import learner_estimate
+from evalcore.validation.uncertainty.variance import VarianceEstimate, pooled_rows, rows_df
 
 ROUNDS = 50
 """The default of the authors' own implementation. Few rounds leave the error's estimate noisy."""
@@ -160,7 +157,7 @@ def _variances(units: UnitLosses) -> HostArray:
     """
     split = units.split
     count = np.bincount(split)
-    proportions = units.mass / np.bincount(split, units.mass)[split]
+    proportions: HostArray = units.mass / np.bincount(split, units.mass)[split]
     deviations = units.loss - np.bincount(split, proportions * units.loss)[split]
     influence = ratio(proportions * deviations, 1 - proportions, 0.0)
     return np.bincount(split, influence**2) * (count - 1) / count
@@ -182,9 +179,9 @@ def nested_estimate(outer: OutOfFold, inner: InnerScores, level: float) -> Estim
     # The inner fits had k − 2 folds and the outer ones k − 1, which extrapolates to all k.
     bias = (1 + (k - 2) / k) * (nested_mean - outer.means[0])
 
-    wanted = Wanted(level, "two-sided")
-    pooled = pooled_rows(outer, tails=np.array([tail_of(*wanted)]))
-    value = np.clip(np.full((1, 1), nested_mean - bias), *pooled.range)
-    fit = of_error(pooled, value, error, rows_df(pooled), Method.NESTED)
-    n = np.asarray(len(outer.targets))
-    return load("numpy").export(wanted.estimate(fit, value, n, outer.metric.name, pooled.range, ()))
+    confidence = Confidence(level)
+    pooled = pooled_rows(outer)
+    value = clip(np.full((1, 1), nested_mean - bias), *pooled.range)
+    variance = VarianceEstimate(error, rows_df(pooled), "nested")
+    interval = variance.interval(pooled, value, np.array([confidence.alpha]))
+    return learner_estimate(interval, confidence, value, pooled, outer)

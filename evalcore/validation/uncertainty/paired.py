@@ -1,20 +1,27 @@
 """Test whether two learners' expected scores differ, from their scores on the same splits."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from evalcore import exact
-from evalcore.assess.fit import Wanted
-from evalcore.assess.verdict import cautious, conclude
-from evalcore.backend import load
-from evalcore.base.types import HostArray
+from evalcore.base.arrays import as_float
+from evalcore.base.special import beta_cdf
+from evalcore.base.types import Array, HostArray
+from evalcore.formulas.p_values import t_test
+from evalcore.formulas.summary import Summary
+from evalcore.inference.inversion import alpha_grid, cautious
+from evalcore.inference.limits import PValue
+from evalcore.inference.verdict import Question, conclude
 from evalcore.inputs.options import Alternative
 from evalcore.results import Comparison
-from evalcore.results.codes import Method, Note
-from evalcore.tails import Outcome, outcome, p_value_of, standardized
+from evalcore.results.codes import Note
 from evalcore.validation.scoring.out_of_fold import OutOfFold
-from evalcore.validation.uncertainty.interval import cross_validated_estimate, union
+from evalcore.validation.uncertainty.interval import (
+    cross_validated_estimate,
+    learner_estimate,
+    union,
+)
 from evalcore.validation.uncertainty.variance import (
     VarianceEstimate,
     conservative_variances,
@@ -25,62 +32,75 @@ from evalcore.validation.uncertainty.variance import (
 LearnerTest: TypeAlias = Literal["corrected_t", "5x2cv_t", "5x2cv_f", "mcnemar", "sign", "wilcoxon"]
 
 
+class PairedOutcome(NamedTuple):
+    """A test's p-value, and the variances whose intervals go with that test."""
+
+    p_value: PValue
+    variances: list[VarianceEstimate]
+
+
 def compare_over_splits(
-    a: OutOfFold,
-    b: OutOfFold,
-    differences: HostArray,
-    test: LearnerTest | None,
-    wanted: Wanted,
-    tails: HostArray,
-    direction: bool | None,
-    margin: float | None,
+    a: OutOfFold, b: OutOfFold, differences: HostArray, test: LearnerTest | None, question: Question
 ) -> Comparison:
     """The comparison from several splits, whose scores have these `differences`, A − B."""
-    pooled = pooled_rows(a, b, tails=tails)
-    value = np.full((1, 1), differences @ a.proportions)
-    alternative = wanted.alternative
+    confidence = question.confidence
+    alternative = confidence.alternative
+    pooled = pooled_rows(a, b)
+    mean = as_float(differences @ a.proportions)
     is_rank_test = test in ("sign", "wilcoxon")
-    if test in ("5x2cv_t", "5x2cv_f"):
-        variance, result = _five_by_two(differences, test, alternative)
-        variances = [variance]
-    elif is_rank_test:
-        variances = [corrected_variance(differences, a.proportions, 0.0)._replace(method=Method.T)]
-        rank_test = exact.sign_test if test == "sign" else exact.wilcoxon
-        ranked = rank_test(a.scores[0], b.scores[0], alternative=alternative)
-        result = Outcome(ranked.p_value, ranked.method_code)
-    else:
-        if test == "corrected_t":
-            variances = [corrected_variance(differences, a.proportions, a.folds.overlap)]
-        else:
-            variances = conservative_variances(differences, pooled, a, b).widest_first
-        p_values = [
-            p_value_of(standardized(value[0, 0], x.std_error), alternative, x.df) for x in variances
-        ]
-        result = outcome(np.max(p_values), variances[0].method)
-    fit = union(pooled, value, variances).held(value, pooled.range)
-    fit = fit.noting(Note.FOLDS_OVERLAP, is_rank_test and not a.folds.is_disjoint)
-    name = f"difference in {a.metric.name}"
-    difference = wanted.estimate(fit, value, np.asarray(len(a.targets)), name, pooled.range, ())
-    of_a = cross_validated_estimate(a, wanted.level)
-    of_b = cross_validated_estimate(b, wanted.level)
     if test is None:
-        result = cautious(result, fit, alternative)
-    estimates = (of_a, of_b, difference)
-    return conclude(estimates, fit, result, wanted, direction, margin, named=test is not None)
+        both = conservative_variances(differences, pooled, a, b)
+        p_value, variances = _t_tests(mean, both.widest_first, alternative)
+    elif test == "corrected_t":
+        corrected = corrected_variance(differences, a.proportions, a.folds.overlap)
+        p_value, variances = _t_tests(mean, [corrected], alternative)
+    elif is_rank_test:
+        p_value, variances = _rank_test(a, b, differences, test, alternative)
+    else:
+        p_value, variances = _five_by_two(differences, test, alternative)
+    value = mean[None, None]
+    interval = union(pooled, value, variances, alpha_grid(pooled.xp, confidence))
+    interval = interval.clipped(value, pooled.range)
+    interval = interval.noting(Note.FOLDS_OVERLAP, is_rank_test and not a.folds.is_disjoint)
+    estimates = (
+        cross_validated_estimate(a, confidence.level),
+        cross_validated_estimate(b, confidence.level),
+        learner_estimate(interval, confidence, value, pooled, a),
+    )
+    if test is None:
+        p_value = cautious(p_value, interval, alternative)
+    return conclude(estimates, interval, p_value, question, test_is_named=test is not None)
+
+
+def _t_tests(
+    value: Array, variances: list[VarianceEstimate], alternative: Alternative
+) -> PairedOutcome:
+    """The largest p-value of the t tests with these variances, under the first one's name."""
+    p_values = [t_test(Summary(value, x.std_error, x.df), alternative) for x in variances]
+    return PairedOutcome(PValue.of(as_float(np.max(p_values)), variances[0].method), variances)
+
+
+def _rank_test(
+    a: OutOfFold, b: OutOfFold, differences: HostArray, test: LearnerTest, alternative: Alternative
+) -> PairedOutcome:
+    """The sign test or Wilcoxon's (1945) test of independent splits, beside a plain t interval."""
+    rank_test = exact.sign_test if test == "sign" else exact.wilcoxon
+    result = rank_test(a.scores[0], b.scores[0], alternative=alternative)
+    variance = corrected_variance(differences, a.proportions, overlap=0.0)._replace(method="t")
+    return PairedOutcome(PValue(result.p_value, result.method_code), [variance])
 
 
 def _five_by_two(
     differences: HostArray, test: LearnerTest, alternative: Alternative
-) -> tuple[VarianceEstimate, Outcome]:
+) -> PairedOutcome:
     """Dietterich's (1998) t test, or Alpaydın's (1999) combined F test."""
-    within_rounds = np.mean(np.diff(differences.reshape(5, 2)) ** 2) / 2
-    variance = VarianceEstimate(np.sqrt(within_rounds), np.float64(5), Method.FIVE_BY_TWO_T)
+    within_rounds = float(np.mean(np.diff(differences.reshape(5, 2)) ** 2) / 2)
+    variance = VarianceEstimate(as_float(within_rounds**0.5), as_float(5), "5x2cv_t")
     if test == "5x2cv_t":  # its numerator is the first split's difference alone
-        t = standardized(differences[0], variance.std_error)
-        return variance, outcome(p_value_of(t, alternative, variance.df), Method.FIVE_BY_TWO_T)
+        return _t_tests(differences[0], [variance], alternative)
     if alternative != "two-sided":
         raise ValueError("the 5×2cv F test has no one-sided form")
     # The upper tail of F(10, 5) at mean_square / within_rounds, as an incomplete beta function.
-    mean_square = np.mean(differences**2)
+    mean_square = float(np.mean(differences**2))
     x = within_rounds / (within_rounds + 2 * mean_square) if mean_square else 1.0
-    return variance, outcome(load("numpy").beta_cdf(2.5, 5, x), Method.FIVE_BY_TWO_F)
+    return PairedOutcome(PValue.of(beta_cdf(2.5, 5, x), "5x2cv_f"), [variance])

@@ -9,19 +9,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.arrays import ratio
-from evalcore.assess.evidence import Evidence
-from evalcore.assess.study import Study
-from evalcore.base.types import HostArray
-from evalcore.inputs.design import Keywords
-from evalcore.inputs.samples import host_door
-from evalcore.intervals.proportions import critical
-from evalcore.metrics.sample import A_MINUS_B, Contrast
-from evalcore.resampling.summaries import spread_of
-from evalcore.results.codes import Method
+from evalcore.base.arrays import as_float, clip, ratio
+from evalcore.base.types import Array, HostArray
+from evalcore.formulas.differences import corrected_error
+from evalcore.formulas.replicates import std_of
+from evalcore.formulas.summary import critical
+from evalcore.inference.allowances import interval_for_error
+from evalcore.inference.analysis import analyse
+from evalcore.inference.estimand import Estimand
+from evalcore.inference.limits import Intervals
+from evalcore.inference.method import two_units
+from evalcore.inputs.units import DesignArguments
+from evalcore.metrics.contrast import A_MINUS_B, Contrast
+from evalcore.metrics.rows import encode
+from evalcore.resampling.plan import Resampling
+from evalcore.results.codes import MethodName
+from evalcore.shell.checks import checked
+from evalcore.shell.placement import on_host
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.traits import ranks_rows
 from evalcore.validation.uncertainty.leverage import common_error
+
+RESAMPLES = 1000
+"""For a bootstrap of the out-of-fold predictions."""
 
 INSTABILITY_FACTOR = 3.0
 """How many times the variance of independent rows an unstable learner's folds can have.
@@ -33,9 +43,14 @@ The factor is our own, and covers stumps and full trees in simulation.
 class VarianceEstimate(NamedTuple):
     """A standard error, its degrees of freedom, and the name of the interval that uses them."""
 
-    std_error: np.float64
-    df: np.float64
-    method: Method
+    std_error: Array
+    df: Array
+    method: MethodName
+
+    def interval(self, pooled: Estimand, value: Array, alpha: Array) -> Intervals:
+        """The interval around `value`, within the range of the `pooled` rows' metric."""
+        summary = pooled.summary_with(self.std_error, self.df)._replace(value=value)
+        return interval_for_error(pooled, summary, alpha, self.method)
 
 
 class VarianceEstimates(NamedTuple):
@@ -47,7 +62,7 @@ class VarianceEstimates(NamedTuple):
     @property
     def widest_first(self) -> list[VarianceEstimate]:
         """Both, sorted by their intervals at 95%, so that the order is the same at any level."""
-        return sorted(self, key=lambda x: -x.std_error * critical(np.float64(0.025), x.df))
+        return sorted(self, key=lambda x: -float(x.std_error * critical(0.025, x.df)))
 
 
 def corrected_variance(
@@ -55,49 +70,53 @@ def corrected_variance(
 ) -> VarianceEstimate:
     """Nadeau and Bengio's (2003) variance of a weighted mean of J scores: (1/J + overlap) s²."""
     count = len(scores)
-    error = 0.0
+    error = as_float(0.0)
     if count > 1:
         # The jackknife's influence values, which for equal weights are the scores' deviations.
         deviations = scores - scores[0]
         deviations = deviations - proportions @ deviations
         influence = (count - 1) * ratio(proportions * deviations, 1 - proportions, 0.0)
-        error = spread_of(influence) * np.sqrt(1 / count + overlap)
-    method = Method.CORRECTED_T if overlap else Method.PAIRED_T
-    return VarianceEstimate(np.float64(error), np.float64(max(count - 1, 1)), method)
+        error = corrected_error(std_of(influence), count, overlap)
+    method: MethodName = "corrected_t" if overlap else "paired_t"
+    return VarianceEstimate(error, as_float(max(count - 1, 1)), method)
 
 
-def pooled_rows(*learners: OutOfFold, tails: HostArray | None = None) -> Evidence:
+def pooled_rows(*learners: OutOfFold) -> Estimand:
     """Each test row with its first prediction, as if they were a single test set."""
     first = learners[0]
-    door = host_door()
+    placement = on_host()
     position = np.arange(len(first.rows))
     first_position = np.full(len(first.targets), len(first.rows))
     np.minimum.at(first_position, first.rows, position)
     is_first = first_position[first.rows] == position
     targets = first.targets.take(first.rows[is_first])
     data = (targets.y, *(learner.outputs[0, is_first] for learner in learners))
-    keywords = Keywords(groups=targets.groups, weights=targets.weights)
-    study = Study(door, first.metric.rows(door, data, keywords, len(learners)), 1000, first.rng)
-    return Evidence(study, tails, A_MINUS_B if len(learners) == 2 else Contrast())
+    design = DesignArguments(groups=targets.groups, weights=targets.weights)
+    rows = checked(encode(placement, first.metric, data, design, len(learners)))
+    analysis = checked(analyse(placement, rows, Resampling.of(placement, RESAMPLES, first.rng)))
+    return Estimand(analysis, A_MINUS_B if len(learners) == 2 else Contrast())
 
 
-def rows_df(pooled: Evidence) -> np.float64:
+def rows_df(pooled: Estimand) -> Array:
     """Satterthwaite's (1946) degrees of freedom for the pooled rows' standard error.
 
     The usual ones are for rows that are independent. If a group's rows agree, as they do when a
     model errs on a whole group, the group's variance grows with the square of its weight.
     """
     if pooled.design.unit is None:
-        return pooled.study.df
-    proportions = pooled.design.mass / pooled.design.mass.sum()
-    variances = ratio(proportions**2, 1 - proportions, 1.0)
-    return np.clip(variances.sum() ** 2 / (variances @ variances), 1.0, pooled.study.df)
+        return pooled.design.df
+    weights = np.asarray(pooled.design.unit_weights)
+    proportions = weights / weights.sum()
+    variances = np.asarray(ratio(proportions**2, 1 - proportions, 1.0))
+    return clip(variances.sum() ** 2 / (variances @ variances), 1.0, pooled.design.df)
 
 
-def _rows_error(pooled: Evidence, out_of_fold: OutOfFold) -> float:
+def _rows_error(pooled: Estimand, out_of_fold: OutOfFold) -> float:
     """The standard error that the mean score would have if all test rows were independent."""
-    error = pooled.std_error[0, 0] if pooled.metric.smooth else spread_of(pooled.replicates)[0]
-    return float(error if pooled.paired else max(error, _binomial_error(out_of_fold)))
+    checked(two_units(pooled))
+    is_smooth = pooled.metric.formula.smooth
+    error = float(pooled.std_error[0, 0] if is_smooth else std_of(pooled.replicates)[0])
+    return error if pooled.is_difference else max(error, _binomial_error(out_of_fold))
 
 
 def _binomial_error(out_of_fold: OutOfFold) -> float:
@@ -131,7 +150,7 @@ def _between_rounds(scores: HostArray, out_of_fold: OutOfFold) -> float:
 
 
 def conservative_variances(
-    scores: HostArray, pooled: Evidence, *learners: OutOfFold
+    scores: HostArray, pooled: Estimand, *learners: OutOfFold
 ) -> VarianceEstimates:
     """The corrected variance of the splits, and a multiple of the rows' own variance.
 
@@ -147,9 +166,9 @@ def conservative_variances(
         models_error = _between_rounds(scores, first) if ranks_rows(first.metric) else 0.0
         of_rows = VarianceEstimate(np.hypot(rows_error, models_error), df, of_splits.method)
         return VarianceEstimates(of_splits, of_rows)
-    common = common_error(rows_error, df, learners)
+    common = common_error(rows_error, float(df), learners)
     inflated = rows_error * INSTABILITY_FACTOR**0.5
-    method = Method.CONSERVATIVE_T
+    method: MethodName = "conservative_t"
     return VarianceEstimates(
         of_splits=VarianceEstimate(np.hypot(of_splits.std_error, common), of_splits.df, method),
         of_rows=VarianceEstimate(np.hypot(inflated, common), df, method),

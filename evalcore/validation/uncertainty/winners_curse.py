@@ -9,24 +9,22 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evalcore.arrays import ratio
-from evalcore.assess.fit import Wanted, fitted
-from evalcore.backend import load
-from evalcore.base.types import HostArray, Key
-from evalcore.inputs.options import tail_of
-from evalcore.intervals import moments, replicates
-from evalcore.resampling.draws import Strata, draw_weights
-from evalcore.resampling.request import Request, in_blocks
-from evalcore.resampling.summaries import mean_of, spread_of
+from evalcore.base.arrays import as_float, clip, ratio
+from evalcore.base.types import Array, HostArray, Key
+from evalcore.formulas.intervals import unseen_rows
+from evalcore.formulas.replicates import mean_of, percentile, std_of
+from evalcore.inference.limits import Confidence, Intervals
+from evalcore.resampling.draws import Strata
+from evalcore.resampling.plan import FEWEST_PER_PASS, Resampling, in_batches
+from evalcore.resampling.schemes import EFRON
 from evalcore.results import Estimate
-from evalcore.results.codes import Method, Note
+from evalcore.results.codes import Note
+from evalcore.shell.placement import on_host
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.traits import perfect_score
-from evalcore.validation.uncertainty.interval import union
+from evalcore.validation.uncertainty.interval import learner_estimate, union
 from evalcore.validation.uncertainty.near_ties import toward_constants
-from evalcore.validation.uncertainty.variance import conservative_variances, pooled_rows
-
-RESAMPLES = 1000
+from evalcore.validation.uncertainty.variance import RESAMPLES, conservative_variances, pooled_rows
 
 
 def corrected_for_selection(
@@ -38,54 +36,49 @@ def corrected_for_selection(
     fits vary, so by our own rule the interval is at least as wide as `cross_validate` makes the
     `winner`'s.
     """
-    wanted = Wanted(level, "two-sided")
+    confidence = Confidence(level)
+    alpha = np.array([confidence.alpha])
     draws = _out_of_bag_scores(candidates, choose)
-    tails = np.array([tail_of(*wanted)])
     value = mean_of(draws)[:, None]
-    pooled = pooled_rows(winner, tails=tails)
-    fit = fitted(
-        replicates.percentile(draws, tails), spread_of(draws)[:, None], Method.BIAS_CORRECTED_CV
-    )
-    unseen = moments.unseen_rows(value, 1 / pooled.step, pooled.range, tails)
-    fit = fit.widened(unseen, fit.low == fit.high)
-    fit = fit.noting(Note.UNDEFINED_REPLICATES, np.isnan(draws).any())
+    pooled = pooled_rows(winner)
+    interval = Intervals.of(percentile(draws, alpha), std_of(draws)[:, None], "bias_corrected_cv")
+    # If all resamples agree, only rows that the sample missed can give the interval a width.
+    unseen = unseen_rows(value, pooled.step, pooled.range, alpha)
+    interval = interval.widened(unseen, interval.low == interval.high)
+    interval = interval.noting(Note.UNDEFINED_REPLICATES, bool(np.isnan(draws).any()))
     if len(candidates.folds) > 1:
         growth = _loss_growth(winner, value)
         variances = [
             variance._replace(std_error=variance.std_error * growth)
             for variance in conservative_variances(winner.scores[0], pooled, winner)
         ]
-        fit = fit.widened(union(pooled, np.clip(value, *pooled.range), variances).ends)
-        fit = toward_constants(fit, winner, tails)
-    n = np.asarray(len(candidates.targets))
-    result = wanted.estimate(fit, value, n, candidates.metric.name, pooled.range, ())
-    return load("numpy").export(result)
+        of_winner = union(pooled, clip(value, *pooled.range), variances, alpha)
+        interval = toward_constants(interval.widened(of_winner.limits), winner, alpha)
+    return learner_estimate(interval, confidence, value, pooled, candidates)
 
 
-def _out_of_bag_scores(
-    candidates: OutOfFold, choose: Callable[[HostArray], HostArray]
-) -> HostArray:
+def _out_of_bag_scores(candidates: OutOfFold, choose: Callable[[HostArray], HostArray]) -> Array:
     """Choose a setting on each resample of the units, and score it on those that it missed."""
-    backend = load("numpy")
+    placement = on_host()
     unit = candidates.targets.units[candidates.rows]
     samples = [candidates.sample(setting, unit) for setting in range(len(candidates.outputs))]
     units = samples[0].design.size
 
-    def scores(weights: HostArray) -> HostArray:
+    def scores(weights: Array) -> HostArray:
         return np.array([x.origin + x.values(x.table.sums(weights))[0] for x in samples])
 
-    def block(key: Key, batch: int) -> HostArray:
-        counts = draw_weights(backend, key, Strata(units), batch, "efron").T
+    def block(key: Key, batch: int) -> Array:
+        counts = EFRON.weights(placement.backend, key, Strata(units), batch).T
         winners = choose(scores(counts))
-        out_of_bag = scores((counts == 0).astype(float))
+        out_of_bag = scores(as_float(counts == 0))
         return np.take_along_axis(out_of_bag, winners[None, :], axis=0)
 
     size = max(units, samples[0].table.width)
-    request = Request(backend.key(candidates.rng), RESAMPLES)
-    return in_blocks(backend, request, size, block, fewest=16)
+    resampling = Resampling.of(placement, RESAMPLES, candidates.rng)
+    return in_batches(placement.backend, resampling, size, block, fewest=FEWEST_PER_PASS)
 
 
-def _loss_growth(winner: OutOfFold, corrected: HostArray) -> float:
+def _loss_growth(winner: OutOfFold, corrected: Array) -> float:
     """The factor by which the correction raises a loss, and so its standard error too.
 
     A loss that came out low by luck also shows too small a spread, in the same proportion.

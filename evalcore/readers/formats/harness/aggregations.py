@@ -1,18 +1,17 @@
 """The harness's ways of turning a task's logged values into one, as metrics that give the same."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
 
 from evalcore import metrics
-from evalcore.arrays import namespace
+from evalcore.base.arrays import namespace
 from evalcore.base.types import Array, HostArray
 from evalcore.metrics import Metric
-from evalcore.metrics.definition import Context
-from evalcore.metrics.median import Median
+from evalcore.metrics.formula import Context
 from evalcore.readers.formats.harness import items
 from evalcore.readers.formats.harness.items import Items
 from evalcore.readers.parsing import label_of
@@ -52,7 +51,7 @@ class Aggregation(NamedTuple):
         if self.metric.name == "f1" and others:
             raise ValueError("the labels are not 0 and 1; name the average, as --metric macro_f1")
         codes = {label: code for code, label in enumerate([*BINARY_LABELS, *others])}
-        metric = self.metric.with_option("classes", tuple(codes.values()))
+        metric = self.metric.with_options(classes=tuple(codes.values()))
         return metric, [np.vectorize(codes.__getitem__)(x) for x in arrays]
 
     def value(self, place: str, logged: Items) -> float:
@@ -87,22 +86,32 @@ def _loss(formula: Callable[[Array], Array]) -> Metric:
     return metrics.from_sums(formula, bounds=(0, inf), higher_is_better=False, vectorized=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class UpperMedian(Median):
-    """Of two middle values the harness takes the upper, as half a row more at the top does."""
-
-    def formula(self, sums: Array, context: Context) -> Array:
-        tipped = namespace(sums).concat([sums[:-1, :], sums[-1:, :] + 0.5])
-        return Median.formula(self, tipped, context)
+def _upper_median(sums: Array, context: Context) -> Array:
+    """Take the upper of two middle values, as the harness does, by adding half a row at the top."""
+    tipped = namespace(sums).concat([sums[:-1, :], sums[-1:, :] + 0.5])
+    return MEDIAN.value(tipped, context)
 
 
+def _upper_median_gradient(sums: Array, context: Context) -> Array:
+    """Give the median's influence function, with its change of sign at the upper median."""
+    xp = namespace(sums)
+    assert MEDIAN.formula.gradient is not None
+    size = xp.max(abs(MEDIAN.formula.gradient(sums, context)), axis=0)
+    values = context[0]
+    return xp.sign(values[:, None] - _upper_median(sums, context)) * size
+
+
+MEDIAN = metrics.median()
+UPPER_MEDIAN = replace(
+    MEDIAN, value=replace(MEDIAN.formula, of_sums=_upper_median, gradient=_upper_median_gradient)
+)
 MEAN = metrics.mean()
 RATIO = metrics.from_sums(_ratio, vectorized=True)
 
 REGISTERED = {
     "mean": Aggregation(MEAN),
     "nanmean": Aggregation(MEAN, skipped=("nan",)),
-    "median": Aggregation(UpperMedian(name="median", arguments=("values",))),
+    "median": Aggregation(UPPER_MEDIAN),
     "perplexity": Aggregation(_loss(_nats), items.totals_with_unit_counts, exponential=True),
     "weighted_perplexity": Aggregation(_loss(_nats), items.totals_and_counts, exponential=True),
     "bits_per_byte": Aggregation(_loss(_bits), items.totals_and_counts),

@@ -1,0 +1,1 @@
+"""Statistical formulas on arrays: moments, limits of intervals, and p-values."""

@@ -1,0 +1,53 @@
+"""The interval and the test that a metric gets when the user names none.
+
+`docs/methods.md` gives the reasons for these choices, and `bench/validity` measures them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from evalcore.base.checks import Checked
+from evalcore.base.types import Array
+from evalcore.inference import calibration, medians, one_model, unions
+from evalcore.inference.allowances import with_design_notes
+from evalcore.inference.bootstrap import widened_bca
+from evalcore.inference.estimand import Estimand
+from evalcore.inference.limits import Intervals
+from evalcore.inference.method import IntervalFunction, IntervalMethod
+from evalcore.inference.unions import Union, with_mover_of
+from evalcore.metrics.formula import Family
+
+
+class Defaults(NamedTuple):
+    of_model: IntervalFunction
+    of_difference: Callable[[Estimand], Union]
+
+
+DEFAULTS: dict[Family, Defaults] = {
+    "mean": Defaults(one_model.of_mean, unions.of_means),
+    "mean_of_outputs": Defaults(one_model.of_smooth_function, unions.of_smooth_functions),
+    "sums": Defaults(one_model.of_smooth_function, unions.of_sums),
+    "confusion": Defaults(one_model.of_mean_over_classes, unions.of_smooth_functions),
+    "roc_auc": Defaults(one_model.of_auc, with_mover_of(one_model.of_auc)),
+    "average_precision": Defaults(
+        one_model.of_average_precision, with_mover_of(one_model.of_average_precision)
+    ),
+    "r_squared": Defaults(one_model.of_r_squared, with_mover_of(one_model.of_r_squared)),
+    "median": Defaults(medians.order_statistics, unions.of_medians),
+    "calibration": Defaults(calibration.gap_bootstrap, unions.of_calibration_errors),
+    "other": Defaults(widened_bca, unions.of_any_metric),
+}
+
+
+def _of_model(estimand: Estimand, alpha: Array) -> Intervals:
+    return with_design_notes(DEFAULTS[estimand.metric.family].of_model(estimand, alpha), estimand)
+
+
+def _needs(estimand: Estimand) -> Checked[None]:
+    """On plain rows, the intervals for a proportion and a median need no estimate of variance."""
+    is_exact = estimand.metric.family == "median" or estimand.is_proportion
+    yield estimand.design.has_two_units(unless=estimand.design.uniform and is_exact)
+
+
+DEFAULT = IntervalMethod("", _of_model, "docs/methods.md", _needs)
+"""It has no name of its own, as each result names the interval that was really used."""

@@ -1,0 +1,112 @@
+"""The intervals and tests that the families of metrics get by default, for a paired difference.
+
+Each is a union of intervals. Its p-value is the largest of theirs, so the two agree, and both are
+valid where any one part is (Berger 1982).
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from evalcore.base.types import Array
+from evalcore.formulas.intervals import skew_t_interval
+from evalcore.formulas.p_values import skew_t_test
+from evalcore.formulas.summary import Summary
+from evalcore.inference import calibration, medians, swaps, wild
+from evalcore.inference.bootstrap import widened_bca
+from evalcore.inference.estimand import Estimand
+from evalcore.inference.limits import Intervals, PValue
+from evalcore.inference.method import IntervalFunction
+from evalcore.inference.mover import mover
+from evalcore.inputs.options import Alternative
+from evalcore.resampling.flips import MOST_TRANSFORMED
+
+TestFunction: TypeAlias = Callable[[Estimand, Alternative], PValue]
+
+MOST_FLIPPED = 1000
+"""With more rows of equal weight, sign flips add nothing to the skew-corrected t test."""
+
+
+class Part(NamedTuple):
+    interval: IntervalFunction
+    test: TestFunction | None = None
+    """Its test, if that has a closed form. Otherwise the p-value is read off the interval."""
+
+
+class Union(NamedTuple):
+    parts: tuple[Part, ...]
+    unseen_rows: bool = False
+    """Whether it also allows for rows that the sample missed."""
+    permutation: TestFunction | None = None
+    """A test that is exact if the two models are exchangeable, however few the rows."""
+
+
+def _skew_t(summary: Summary) -> Part:
+    def interval(estimand: Estimand, alpha: Array) -> Intervals:
+        return Intervals.of(skew_t_interval(summary, alpha), summary.std_error, "skew_t")
+
+    return Part(interval, lambda _, side: PValue.of(skew_t_test(summary, side), "skew_t"))
+
+
+def _jackknife_t(estimand: Estimand) -> Part:
+    return _skew_t(estimand.summary._replace(df=estimand.moment_df))
+
+
+def _mover(own: IntervalFunction, **options: Callable[[Estimand], Array]) -> Part:
+    def interval(estimand: Estimand, alpha: Array) -> Intervals:
+        models = estimand.each_model()
+        intervals = [own(model, alpha) for model in models]
+        return mover(estimand, models, intervals, from_centres=True, **options)
+
+    return Part(interval)
+
+
+def of_smooth_functions(estimand: Estimand) -> Union:
+    return Union((_jackknife_t(estimand),), unseen_rows=True)
+
+
+def of_means(estimand: Estimand) -> Union:
+    mean = estimand.metric.mean
+    design = estimand.design
+    assert mean is not None
+    if mean.pairs_rows and design.unit is not None:
+        flips = Part(wild.wild_interval, wild.sign_flip_test)
+        return Union((flips, _skew_t(wild.sandwich(estimand))), unseen_rows=True)
+    are_few = mean.counts_by_truth and design.counts is None and design.size <= MOST_FLIPPED
+    return of_smooth_functions(estimand)._replace(
+        permutation=wild.sign_flip_test if are_few else None
+    )
+
+
+def of_sums(estimand: Estimand) -> Union:
+    """With the permutation test if there are two models' rows, in a table that takes one pass."""
+    tables = estimand.sample.tables
+    can_swap = estimand.analysis.rows is not None and len(tables) == 2
+    is_narrow = tables[0].width <= MOST_TRANSFORMED
+    return of_smooth_functions(estimand)._replace(
+        permutation=swap_test if can_swap and is_narrow else None
+    )
+
+
+def swap_test(estimand: Estimand, alternative: Alternative) -> PValue:
+    analysis = estimand.analysis
+    assert analysis.rows is not None
+    return swaps.permutation_test(
+        analysis.placement, analysis.rows, analysis.resampling, alternative
+    )
+
+
+def with_mover_of(own: IntervalFunction) -> Callable[[Estimand], Union]:
+    """A model's `own` interval has width at a perfect score, where a paired one has none."""
+    return lambda estimand: Union((_jackknife_t(estimand), _mover(own)))
+
+
+def of_calibration_errors(estimand: Estimand) -> Union:
+    return Union((_mover(calibration.gap_bootstrap, error_of=calibration.bootstrap_error),))
+
+
+def of_medians(estimand: Estimand) -> Union:
+    return Union((Part(medians.difference),))
+
+
+def of_any_metric(estimand: Estimand) -> Union:
+    return Union((Part(widened_bca),))

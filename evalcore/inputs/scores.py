@@ -1,0 +1,112 @@
+"""Probabilities, logits and other scores of classes."""
+
+from math import inf, log
+
+from evalcore.base.arrays import clip, namespace, one_hot
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array
+from evalcore.shell.checks import numbers
+from evalcore.shell.shortcuts import surely
+
+PROBABILITY_SLACK = 1e-3  # saved softmax outputs overshoot 1 a little
+ROW_SUM_SLACK = 2e-2  # bfloat16, or a file with two decimals
+
+
+def as_scores(prediction: Array) -> Checked[Array]:
+    """Scores or logits, which may be infinite."""
+    return numbers(prediction, "prediction", infinite=True)
+
+
+def probabilities(prediction: Array, from_logits: bool | None = False) -> Checked[Array]:
+    """A vector of the positive class's probability, or a matrix of every class's."""
+    xp = namespace(prediction)
+    if from_logits:
+        logits = yield from as_scores(prediction)
+        if logits.ndim == 1:
+            return xp.exp(-xp.logaddexp(xp.zeros_like(logits), -logits))
+        return xp.exp((yield from log_softmax(logits)))
+    p = yield from numbers(prediction, "prediction")
+    rule = "prediction must hold probabilities (for logits, pass from_logits=True)"
+    return (yield from _distribution(p, rule, "probabilities"))
+
+
+def soft_labels(truth: Array) -> Checked[Array]:
+    """One-hot or soft labels: for each row, the probability of each class."""
+    p = yield from numbers(truth, "truth")
+    rule = "a one-hot or soft truth must lie from 0 to 1"
+    return (yield from _distribution(p, rule, "each row of a one-hot truth"))
+
+
+def _is_probability(p: Array) -> Array:
+    return (p >= -PROBABILITY_SLACK) & (p <= 1 + PROBABILITY_SLACK)
+
+
+def _are_distributions(scores: Array) -> Array:
+    """Whether every row of a matrix is a distribution over the classes, but for rounding."""
+    xp = namespace(scores)
+    sums = xp.sum(clip(scores, -1.0, 2.0), axis=1)
+    return xp.all(_is_probability(scores)) & xp.all(xp.abs(sums - 1) <= ROW_SUM_SLACK)
+
+
+def _distribution(p: Array, rule: str, subject: str) -> Checked[Array]:
+    xp = namespace(p)
+    yield Check(_is_probability(p), rule, p)
+    if p.ndim == 2:
+        sums = xp.sum(p, axis=1)
+        yield Check(xp.abs(sums - 1) <= ROW_SUM_SLACK, f"{subject} must sum to 1", sums)
+    return xp.where((p < 0) | (p > 1), clip(p, 0.0, 1.0), p)  # `clip` alone halves the gradient
+
+
+def log_softmax(logits: Array) -> Checked[Array]:
+    xp = namespace(logits)
+    largest = xp.max(logits, axis=1, keepdims=True)
+    yield Check(xp.isfinite(largest), "the largest logit of a row must be finite", largest)
+    shifted = logits - largest
+    return shifted - xp.log(xp.sum(xp.exp(shifted), axis=1, keepdims=True))
+
+
+def thresholded(scores: Array, threshold: float | None, from_logits: bool | None) -> Array:
+    """Which scores are positive. For logits `threshold` is a probability, by default a half."""
+    if threshold is None:
+        return scores >= 0.0
+    return scores >= (log(threshold / (1 - threshold)) if from_logits else threshold)
+
+
+def rankable(scores: Array, from_logits: bool | None) -> Checked[Array]:
+    """A column of scores for each class, on a scale on which the rows can be ranked.
+
+    Probabilities and one-against-the-rest scores stay as they are. Adding a number to a whole row
+    of logits changes nothing, so one column of them cannot rank the rows: they become log odds.
+    """
+    xp = namespace(scores)
+    if from_logits is not None:
+        return _log_odds(scores) if from_logits else scores
+    are_probabilities = _are_distributions(scores)
+    if surely(are_probabilities):
+        return scores
+    if scores.shape[1] == 2:
+        return xp.where(are_probabilities, scores, _log_odds(scores))
+    yield Check(
+        are_probabilities | _are_distributions(xp.exp(xp.minimum(scores, 1.0))),
+        "prediction's rows do not sum to 1, so they may be logits or a score of each class against "
+        "the rest. Pass from_logits=True to take their softmax, or from_logits=False to rank each "
+        "column as it is",
+    )
+    return scores
+
+
+def _log_odds(logits: Array) -> Array:
+    """Each logit less the log-sum-exp of its row's others. Unlike a softmax, it never saturates."""
+    xp = namespace(logits)
+    most = xp.finfo(logits.dtype).max / 4
+    logits = xp.clip(logits, -most, most)  # so that two equal infinities tie
+    if logits.shape[1] == 2:
+        return logits - xp.flip(logits, axis=1)
+    shifted = logits - xp.max(logits, axis=1, keepdims=True)
+    rest = xp.where(one_hot(xp.argmax(logits, axis=1), logits.shape[1]), -inf, shifted)
+    second = xp.max(rest, axis=1, keepdims=True)
+    # Sorted, so that rows with the same logits in another order tie exactly.
+    terms = xp.sort(xp.exp(rest - second), axis=1)
+    beside_top = second + xp.log(xp.sum(terms, axis=1, keepdims=True))
+    beside_rest = xp.log1p(xp.exp(beside_top) - xp.exp(rest))
+    return shifted - xp.where(shifted == 0, beside_top, beside_rest)

@@ -1,0 +1,171 @@
+"""From `mask=`, `weights=`, `groups=`, `strata=` and `over=` to a `Design`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from evalcore.base.arrays import as_float, bincount, is_boolean, is_real, namespace, ratio
+from evalcore.base.checks import Check, Checked, Entries, located
+from evalcore.base.types import Array, ArrayLike, Shape
+from evalcore.inputs.design import Design
+from evalcore.inputs.options import check_choice
+from evalcore.shell.checks import numbers
+from evalcore.shell.convert import MISSING_ID, to_ids
+from evalcore.shell.masks import Mask
+from evalcore.shell.numbering import factorize
+from evalcore.shell.placement import Placement
+
+Over: TypeAlias = Literal["rows", "groups"]
+
+
+class DesignArguments(NamedTuple):
+    """The five keywords, as the user gave them."""
+
+    mask: ArrayLike | None = None
+    weights: ArrayLike | None = None
+    groups: ArrayLike | None = None
+    strata: ArrayLike | None = None
+    over: Over = "rows"
+
+
+class Arranged(NamedTuple):
+    data: list[Array]
+    """Each array, with one row for each entry."""
+    design: Design
+    entries: Entries
+
+
+class AllMaskedError(ValueError):
+    """No entry counts, which a stream allows of a batch."""
+
+
+def arrange(
+    placement: Placement, data: Sequence[Array], shape: Shape, given: DesignArguments
+) -> Checked[Arranged]:
+    """Flatten the leading `shape` of the data into entries, and leave the masked ones out."""
+    check_choice(given.over, "over", get_args(Over))
+    if prod(shape) == 0:
+        raise ValueError(f"there are no rows to evaluate: the data has shape {shape}")
+    xp = placement.xp
+    mask = Mask()
+    if given.mask is not None:
+        counted = yield from entry_mask(placement, given.mask, shape)
+        rule = "there are no rows to evaluate: all are masked or ignored"
+        yield Check(xp.any(counted), rule, error=AllMaskedError)
+        mask = Mask.of(counted)
+    flat = [mask.apply(xp.reshape(x, (prod(shape), *x.shape[len(shape) :]))) for x in data]
+    entries = Entries(shape, mask.kept)
+    design = yield from located(_design(placement, flat[0].shape[0], shape, mask, given), entries)
+    return Arranged(flat, design, entries)
+
+
+def _design(
+    placement: Placement, entries: int, shape: Shape, mask: Mask, given: DesignArguments
+) -> Checked[Design]:
+    xp = placement.xp
+    tokens = prod(shape[1:])
+    row: Array | None = None
+    rows = entries
+    if tokens > 1:
+        row, rows = mask.renumber(mask.apply(xp.arange(prod(shape)) // tokens), shape[0])
+    present_rows = mask.occupied(row, rows)
+    unit = row
+    units = rows
+    present = present_rows
+    if given.groups is not None:
+        unit, units = yield from _ids(placement, given.groups, "groups", shape, mask)
+        present = mask.occupied_groups(unit, units)
+    design = Design(
+        rows=xp.asarray(rows) if present_rows is None else xp.count_nonzero(present_rows),
+        n=xp.asarray(units) if present is None else xp.count_nonzero(present),
+        size=units,
+        max_units=units,
+        unit=unit,
+        present=present,
+        weights=None if mask.present is None else as_float(mask.present),
+    )
+    design = yield from _weighted(placement, design, given, shape, mask)
+    if given.strata is None:
+        return design
+    strata, count = yield from _ids(placement, given.strata, "strata", shape, mask)
+    return (yield from _stratified(design, strata, count))
+
+
+def _per_entry(x: Array, name: str, shape: Shape, *allowed: Shape) -> Array:
+    """An array of one of the `allowed` shapes, spread over all entries as a vector."""
+    if x.shape not in allowed:
+        options = " or ".join(map(str, dict.fromkeys(allowed)))
+        raise ValueError(f"{name} must have shape {options} to match the data, got {x.shape}")
+    xp = namespace(x)
+    spread = xp.broadcast_to(xp.reshape(x, x.shape + (1,) * (len(shape) - x.ndim)), shape)
+    return xp.reshape(spread, (-1,))
+
+
+def entry_mask(
+    placement: Placement, given: ArrayLike, shape: Shape, *allowed: Shape
+) -> Checked[Array]:
+    """A mask of rows, of entries or of another `allowed` shape, as a vector over the entries."""
+    mask = placement.array(given, "mask")
+    if not is_boolean(mask):
+        mask = yield from numbers(mask, "mask")
+        yield Check((mask == 0) | (mask == 1), "mask must be Boolean or 0/1 (see weights=)", mask)
+        mask = mask == 1
+    return _per_entry(mask, "mask", shape, shape, *allowed, shape[:1])
+
+
+def _ids(
+    placement: Placement, given: ArrayLike, name: str, shape: Shape, mask: Mask
+) -> Checked[tuple[Array, int]]:
+    """Each entry's group or stratum, numbered from 0, and a bound on their number."""
+
+    def per_entry(ids: ArrayLike) -> Array:
+        return mask.apply(_per_entry(placement.array(ids, name), name, shape, shape[:1]))
+
+    if placement.keeps_off_host(given):
+        ids = per_entry(given)
+        if is_real(ids):
+            yield from numbers(ids, name)
+        codes, count = factorize(ids)
+        return codes, min(count, shape[0])
+    # Host ids may be text, dates or too long for the device, so they are numbered there.
+    numbered = to_ids(given, name)
+    ids = per_entry(numbered)
+    yield Check(ids >= 0, f"{name} {MISSING_ID}")
+    return mask.renumber(ids, max(int(numbered.max()) + 1, 1))
+
+
+def _weighted(
+    placement: Placement, design: Design, given: DesignArguments, shape: Shape, mask: Mask
+) -> Checked[Design]:
+    if given.weights is None and (given.over == "rows" or design.unit is None):
+        return design
+    xp = placement.xp
+    present = design.entry_weights
+    weights = present
+    if given.weights is not None:
+        own = _per_entry(
+            placement.array(given.weights, "weights"), "weights", shape, shape, shape[:1]
+        )
+        own = yield from numbers(mask.apply(own), "weights")
+        yield Check(own >= 0, "weights must not be negative", own)
+        yield Check(xp.max(own) > 0, "weights must not all be zero")
+        weights = present * own / xp.max(own)
+    if given.over == "groups" and design.unit is not None:
+        weights = ratio(weights, xp.take(design.per_unit(weights), design.unit), 0.0)
+    weights = weights * (xp.sum(present) / xp.sum(weights))
+    effect = xp.sum(weights**2) / xp.sum(weights)
+    return replace(design, weights=weights, weights_effect=effect, weighted=True)
+
+
+def _stratified(design: Design, strata: Array, count: int) -> Checked[Design]:
+    xp = namespace(strata)
+    if design.unit is not None:
+        of_unit = design.per_unit(strata) // xp.maximum(bincount(design.unit, design.size), 1)
+        same = xp.take(of_unit, design.unit) == strata
+        yield Check(same, "each group must lie within one stratum")
+        strata = of_unit
+    design = design.stratified(strata, count)
+    rule = "strata puts every unit in a stratum of its own; did you mean groups=?"
+    yield Check(xp.max(design.stratum_sizes) > 1, rule)
+    return design

@@ -1,0 +1,47 @@
+"""What the intervals in closed form have in common: arrays that broadcast in, an `Interval` out."""
+
+from collections.abc import Callable
+
+from evalcore.base.arrays import as_integer, clip, namespace
+from evalcore.base.checks import Checked, in_turn
+from evalcore.base.types import Array, ArrayLike
+from evalcore.formulas.summary import Limits
+from evalcore.inference.limits import Confidence
+from evalcore.inputs.alignment import check_alignment
+from evalcore.inputs.options import Bounds
+from evalcore.results import Interval
+from evalcore.shell.checks import numbers
+from evalcore.shell.placement import place
+
+UNIT = (0.0, 1.0)
+
+
+def elementwise(
+    function: Callable[..., Checked[Interval]], confidence: Confidence, **given: ArrayLike
+) -> Interval:
+    """`function` of the `given` numbers, broadcast together, and then of `alpha`."""
+    check_alignment(given)
+    placement = place(*given.values())
+    xp = placement.xp
+
+    def computation() -> Checked[Interval]:
+        checks = (numbers(placement.array(value, name), name) for name, value in given.items())
+        arrays = xp.broadcast_arrays(*(yield from in_turn(*checks)))
+        return (yield from function(*arrays, xp.asarray(confidence.alpha)))
+
+    return placement.run_elementwise(computation())
+
+
+def within(
+    limits: Limits, bounds: Bounds, confidence: Confidence, notes: Array | int = 0
+) -> Interval:
+    """The result, inside `bounds` and open on the side that the user did not ask about."""
+    xp = namespace(*limits)
+    level, alternative = confidence
+    low, high = (clip(limit, *bounds) for limit in limits)
+    return Interval(
+        low=xp.full_like(low, bounds[0]) if alternative == "less" else low,
+        high=xp.full_like(high, bounds[1]) if alternative == "greater" else high,
+        note_bits=xp.broadcast_to(as_integer(notes, low), low.shape),
+        level=level,
+    )

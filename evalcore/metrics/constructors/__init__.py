@@ -1,0 +1,1 @@
+"""The public functions that make the built-in metrics from their options."""

@@ -1,0 +1,88 @@
+"""Metrics of values that are already scores, and need no truth."""
+
+from dataclasses import replace
+from math import inf
+
+from evalcore.base.functions import bind
+from evalcore.inputs.options import MAX_COUNT, Bounds, check_bounds, check_count
+from evalcore.metrics.families import per_example
+from evalcore.metrics.families.means import EXP, mean_metric, values_within
+from evalcore.metrics.families.median import MEDIAN
+from evalcore.metrics.formula import Mean
+from evalcore.metrics.metric import Metric
+
+
+def mean(*, bounds: Bounds = (-inf, inf)) -> Metric:
+    """The mean of one array.
+
+    Args:
+        bounds: The lowest and highest values that can occur. Known bounds make its interval safer
+            on sparse data.
+
+    Returns:
+        The metric, which takes one array.
+
+    Raises:
+        ValueError: If `bounds` is not a rising pair.
+
+    Example:
+        >>> float(mean(bounds=(1, 5))([4, 5, 3]))
+        4.0
+    """
+    bounds = check_bounds(bounds)
+    kind = Mean(may_be_binary=bounds in ((-inf, inf), (0, 1)))
+    metric = mean_metric("mean", bind(values_within, bounds=bounds), kind, is_finite=True)
+    return replace(metric, arguments=("values",), bounds=bounds)
+
+
+def median() -> Metric:
+    """The median of one array.
+
+    Returns:
+        The metric, which takes one array.
+
+    Example:
+        >>> float(median()([1, 2, 4, 10]))
+        3.0
+    """
+    return MEDIAN
+
+
+def perplexity() -> Metric:
+    """The exponential of the mean of per-token negative log-likelihoods, in nats.
+
+    Returns:
+        The metric, which takes one array.
+
+    Example:
+        >>> round(float(perplexity()([0.5, 1.5])), 3)
+        2.718
+    """
+    metric = mean_metric("perplexity", per_example.negative_log_likelihoods, Mean(EXP))
+    return replace(metric, arguments=("values",), bounds=(1.0, inf), higher_is_better=False)
+
+
+def pass_at_k(k: int = 1) -> Metric:
+    """The chance that at least one of `k` samples passes.
+
+    Args:
+        k: How many samples a problem may try.
+
+    Returns:
+        The metric. It takes a (problems, samples) matrix of 0/1, or two vectors: the numbers of
+        samples, and of those that passed.
+
+    Raises:
+        ValueError: If `k` is below 1.
+        TypeError: If `k` is not an integer.
+
+    Example:
+        >>> float(pass_at_k(2)([[1, 0, 0, 0], [0, 0, 0, 0]]))
+        0.25
+
+    References:
+        Chen et al. (2021), Evaluating large language models trained on code, arXiv:2107.03374.
+    """
+    check_count(k, "k", most=MAX_COUNT)
+    metric = mean_metric(f"pass_at_{k}", bind(per_example.pass_at_k, k=k), Mean(may_be_binary=True))
+    return replace(metric, arguments=None, bounds=(0.0, 1.0), higher_is_better=True)

@@ -1,0 +1,78 @@
+"""Which models' values are estimated: one model's, a mean over runs, or a difference."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from evalcore.base.arrays import namespace
+from evalcore.base.types import Array, HostArray
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The mean of some models' outputs, perhaps less the mean of some others'."""
+
+    plus: range = range(1)
+    minus: range = range(0)
+    models: int = 1
+    """How many models there are in all."""
+
+    def __call__(self, values: Array) -> Array:
+        """From the models' stacked outputs, the contrast's."""
+        a, *b = self.sides(values)
+        return a - b[0] if b else a
+
+    @property
+    def is_difference(self) -> bool:
+        return bool(self.minus)
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        """The models that it involves."""
+        return tuple(dict.fromkeys((*self.plus, *self.minus)))
+
+    def sides(self, values: Array) -> list[Array]:
+        """From the models' stacked outputs, those of A and, for a difference, those of B."""
+        xp = namespace(values)
+        by_model = xp.reshape(values, (self.models, -1, *values.shape[1:]))
+
+        def mean(models: range) -> Array:
+            chosen = by_model[models.start : models.stop, ...]
+            return chosen[0, ...] if len(models) == 1 else xp.mean(chosen, axis=0)
+
+        return [mean(models) for models in (self.plus, self.minus) if models]
+
+    def side(self, index: int) -> "Contrast":
+        """A alone for 0, and B alone for 1."""
+        return Contrast((self.plus, self.minus)[index], models=self.models)
+
+    def of_pairs(self, matrix: Array) -> Array:
+        """From a matrix with an entry for each A and B, a column of those that it compares."""
+        return namespace(matrix).reshape(matrix[self.plus[0], self.minus[0]], (1, 1))
+
+
+@dataclass(frozen=True)
+class AllPairs(Contrast):
+    """Each model's one value less that of each later model."""
+
+    @staticmethod
+    def among(models: int) -> "AllPairs":
+        return AllPairs(range(models), range(models), models)
+
+    def sides(self, values: Array) -> list[Array]:
+        xp = namespace(values)
+        return [xp.take(values, xp.asarray(at), axis=0) for at in _pairs_of(self.models)]
+
+    def of_pairs(self, matrix: Array) -> Array:
+        xp = namespace(matrix)
+        first, second = _pairs_of(self.models)
+        return xp.take(xp.reshape(matrix, (-1,)), xp.asarray(first * self.models + second))[:, None]
+
+
+@cache
+def _pairs_of(models: int) -> tuple[HostArray, ...]:
+    return np.triu_indices(models, 1)
+
+
+A_MINUS_B = Contrast(range(1), range(1, 2), 2)

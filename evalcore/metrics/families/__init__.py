@@ -1,0 +1,1 @@
+"""The pure functions that make up each family of built-in metrics."""

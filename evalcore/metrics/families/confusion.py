@@ -1,0 +1,195 @@
+"""Metrics of a confusion matrix, for rows that each have one class.
+
+The table has three columns for each class: its true positives, false positives and false
+negatives. So it grows with the number of classes, and not with its square.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalcore.base.arrays import as_integer, is_boolean, namespace, ratio
+from evalcore.base.checks import Checked, in_turn, of_all_rows
+from evalcore.base.functions import bind
+from evalcore.base.types import Array
+from evalcore.inputs import labels
+from evalcore.inputs.labels import Classes
+from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.families import per_example, rates
+from evalcore.metrics.families.rates import AveragedRate, Counts, Rate, over_classes
+from evalcore.metrics.formula import Context, Formula
+from evalcore.metrics.metric import Metric, RunningSums
+from evalcore.metrics.statistics import Sparse, sparse
+from evalcore.shell.shortcuts import read
+
+
+def binary_outcomes(
+    options: Options, truth: Array, prediction: Array, *, rate: Rate
+) -> Checked[Features]:
+    """A rate of one class as a mean: whether each entry is a hit, and whether it counts at all."""
+    positive = options.positive
+    if not options.decides:
+        if options.classes is not None:
+            yield from labels.encode_labels(options.classes, truth=truth, prediction=prediction)
+        actual, predicted = yield from labels.are_positive(
+            positive, truth=truth, prediction=prediction
+        )
+    else:
+        actual, predicted = yield from per_example.decide(options, truth, prediction)
+        if prediction.ndim == 2:  # they are column numbers
+            if positive is not None and options.classes is not None:
+                positive = options.classes.index(positive)
+            actual, predicted = yield from labels.are_positive(
+                positive, truth=actual, prediction=predicted
+            )
+    xp = namespace(actual)
+    cells = Counts(*(xp.astype(cell, xp.int8) for cell in Counts.of(actual, predicted)))
+    hits, trials = rate.hits_and_trials(cells)
+    return hits == 1, trials == 1
+
+
+def averaged_rate(name: str, averaged: AveragedRate) -> Metric:
+    """A rate such as F1, of each class against the rest."""
+    per_class = averaged.average is None
+    step = bind(_step_of_rate, averaged=averaged)
+    return Metric(
+        name=name,
+        encode=bind(_encode_classes, per_class=per_class),
+        statistics=_statistics,
+        value=_formula(averaged, step, is_macro=averaged.average == "macro"),
+        stream=bind(_stream, default_classes=None, per_class=per_class),
+    )
+
+
+def agreement(of_counts: Callable[[Counts], Array]) -> Metric:
+    """Balanced accuracy, MCC or kappa."""
+    is_macro = of_counts is rates.balanced_accuracy
+    macro_recall = bind(_step_of_rate, averaged=AveragedRate(rates.RECALL, "macro"))
+    return Metric(
+        name=of_counts.__name__,
+        encode=bind(_encode_two_or_more, name=of_counts.__name__),
+        statistics=_statistics,
+        value=_formula(of_counts, macro_recall if is_macro else _step_of_correlation, is_macro),
+        stream=bind(_stream, default_classes=(0, 1), per_class=False),
+    )
+
+
+def _formula(
+    of_counts: Callable[[Counts], Array], step: Callable[[Array, Context], Array], is_macro: bool
+) -> Formula:
+    return Formula(
+        bind(_value, of_counts=of_counts),
+        "confusion",
+        smooth=True,
+        wide=False,
+        exact_sums=True,
+        step=step,
+        class_sizes=_class_sizes if is_macro else None,
+    )
+
+
+def _encode_classes(
+    options: Options, shared: Sequence[Array], models: Sequence[Array], *, per_class: bool = False
+) -> Checked[Encoded]:
+    if options.decides:
+        pairs = yield from in_turn(*(per_example.decide(options, shared[0], x) for x in models))
+        truth = as_integer(pairs[0][0])
+        predicted = [as_integer(own) for _, own in pairs]
+        classes = max(model.shape[1] if model.ndim == 2 else 2 for model in models)
+    else:
+        names = [f"prediction {i + 1}" for i in range(len(models))]
+        named = dict(zip(names if len(models) > 1 else ["prediction"], models, strict=True))
+        (truth, *predicted), classes = yield from labels.encode_labels(
+            options.classes, truth=shared[0], **named
+        )
+    found = (yield from _labels(options, shared[0], models)) if per_class else None
+    return Encoded([(truth, own) for own in predicted], classes, found)
+
+
+def _encode_two_or_more(
+    options: Options, shared: Sequence[Array], models: Sequence[Array], *, name: str
+) -> Checked[Encoded]:
+    encoded = yield from _encode_classes(options, shared, models)
+    truth = encoded.models[0][0]
+    yield of_all_rows(namespace(truth).any(truth != truth[0]), f"{name} needs two classes in truth")
+    return encoded
+
+
+def _labels(options: Options, truth: Array, models: Sequence[Array]) -> Checked[Classes]:
+    """The classes, in the order of their columns."""
+    if options.decides and models[0].ndim == 1:
+        return _sides_of_threshold(options)
+    if options.classes is not None or options.decides:
+        return options.classes or tuple(range(models[0].shape[1]))
+    named = {f"array {i}": x for i, x in enumerate([truth, *models])}
+    found = namespace(truth).concat((yield from labels.comparable_labels(**named)))
+    on_host = read(found, "under jit, one value for each class needs classes=")
+    return (False, True) if is_boolean(found) else tuple(np.unique(on_host).tolist())
+
+
+def _sides_of_threshold(options: Options) -> Classes:
+    """The negative class, then the positive one."""
+    positive = 1 if options.positive is None else options.positive
+    others = [label for label in options.classes or () if label != positive]
+    if len(others) == 1:
+        return others[0], positive
+    return 0 if options.positive is None else f"not {positive}", positive
+
+
+def _statistics(features: Features, classes: int) -> tuple[Sparse, Context]:
+    xp = namespace(*features)
+    truth, prediction = features
+    wrong = truth != prediction
+    hit_or_miss = (xp.where(wrong, 2 * classes + truth, truth), xp.ones(wrong.shape))
+    false_alarm = (classes + prediction, wrong)
+    return sparse(3 * classes, hit_or_miss, false_alarm), ()
+
+
+def _counts(sums: Array) -> Counts:
+    xp = namespace(sums)
+    tp, fp, fn = xp.unstack(xp.reshape(sums, (3, -1, sums.shape[1])))
+    return Counts(tp, fp, fn, xp.maximum(rates.of_other_classes(tp + fn) - fp, 0.0))
+
+
+def _value(sums: Array, context: Context, *, of_counts: Callable[[Counts], Array]) -> Array:
+    return of_counts(_counts(sums))
+
+
+def _class_sizes(total: Array, context: Context) -> tuple[Array, Array]:
+    return rates.class_sizes(_counts(total[:, None]))
+
+
+def _step_of_rate(total: Array, context: Context, *, averaged: AveragedRate) -> Array:
+    counts = _counts(total[:, None])
+    _, trials = averaged.rate.hits_and_trials(counts)
+    if averaged.average is None:
+        return ratio(1.0, trials)
+    if averaged.average != "macro":
+        return 1 / over_classes(counts.actual)
+    return rates.macro_step(trials, (trials > 0) & (counts.actual + counts.fp > 0))
+
+
+def _step_of_correlation(total: Array, context: Context) -> Array:
+    """MCC and kappa rest on the rows outside the largest class."""
+    actual = _counts(total[:, None]).actual
+    return ratio(0.25, over_classes(actual) - namespace(total).max(actual))
+
+
+def _stream(
+    metric: Metric, columns: int | None, *, default_classes: Classes | None, per_class: bool
+) -> RunningSums:
+    classes = metric.options.classes or default_classes
+    if classes is None:
+        raise ValueError(f"a stream of {metric.name} needs classes=; see ec.metrics")
+    metric = metric.with_options(classes=classes)
+    declared = _declared_labels(metric.options, classes) if per_class else None
+    return RunningSums(replace(metric, labels=declared), 3 * len(classes))
+
+
+def _declared_labels(options: Options, classes: Classes) -> Classes | None:
+    """The classes in the order of their values, if the options settle that without data."""
+    if not options.decides or options.layout == "one_hot" or len(classes) > 2:
+        return classes
+    sides = _sides_of_threshold(options)
+    return sides if options.threshold is not None or sides == classes else None

@@ -1,0 +1,185 @@
+"""The per-example formulas behind `evalcore.losses` and the metrics that average them.
+
+Each takes the options, then vectors of entries, or for class scores a matrix.
+"""
+
+from math import inf
+
+from evalcore.base.arrays import as_float, namespace, one_hot, ratio
+from evalcore.base.checks import Check, Checked
+from evalcore.base.types import Array
+from evalcore.inputs import labels, scores
+from evalcore.inputs.labels import Classes, at_column, is_positive, true_column
+from evalcore.metrics.encoding import Options
+from evalcore.shell.checks import numbers
+from evalcore.shell.chunks import chunked
+
+
+def _residual(truth: Array, prediction: Array) -> Checked[Array]:
+    return (yield from numbers(prediction, "prediction")) - (yield from numbers(truth, "truth"))
+
+
+def squared(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    return (yield from _residual(truth, prediction)) ** 2
+
+
+def absolute(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    return abs((yield from _residual(truth, prediction)))
+
+
+def huber(options: Options, truth: Array, prediction: Array, *, delta: float) -> Checked[Array]:
+    """Huber (1964)."""
+    size = yield from absolute(options, truth, prediction)
+    return namespace(size).where(size <= delta, size**2 / 2, delta * (size - delta / 2))
+
+
+def _margin(options: Options, truth: Array, score: Array) -> Checked[Array]:
+    """The positive class's score, with its sign changed for the negatives."""
+    positive = yield from is_positive(truth, options.positive)
+    return namespace(score).where(positive, score, -score)
+
+
+def hinge(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    """For many classes, that of Crammer and Singer (2001)."""
+    xp = namespace(prediction)
+    score = yield from numbers(prediction, "prediction")
+    if score.ndim == 1:
+        return xp.maximum(1 - (yield from _margin(options, truth, score)), 0.0)
+    column = yield from true_column(truth, score, options.classes)
+    rivals = xp.where(one_hot(column, score.shape[1]), -inf, score)
+    return xp.maximum(1 + xp.max(rivals, axis=1) - at_column(score, column), 0.0)
+
+
+def log_loss(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    # Subtracting from 0.0, in place of negating, keeps a perfect score from being −0.0.
+    xp = namespace(prediction)
+    if truth.ndim == 2:
+        return (yield from _cross_entropy(options, truth, prediction))
+    if options.from_logits:
+        logits = yield from scores.as_scores(prediction)
+        if logits.ndim == 1:
+            margin = yield from _margin(options, truth, logits)
+            return xp.logaddexp(xp.zeros_like(logits), -margin)
+        column = yield from true_column(truth, logits, options.classes)
+        return 0.0 - at_column((yield from scores.log_softmax(logits)), column)
+    p = yield from scores.probabilities(prediction)
+    if p.ndim == 1:
+        p = xp.where((yield from is_positive(truth, options.positive)), p, 1 - p)
+    else:
+        p = at_column(p, (yield from true_column(truth, p, options.classes)))
+    return 0.0 - _log(p)
+
+
+def _log(p: Array) -> Array:
+    """With −∞ for 0, and no warning."""
+    xp = namespace(p)
+    return xp.where(p == 0, -inf, xp.log(xp.where(p == 0, 1.0, p)))
+
+
+def _cross_entropy(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    """−Σ t log p for one-hot or soft labels t, in which 0 log 0 is 0."""
+    xp = namespace(prediction)
+    t = yield from scores.soft_labels(truth)
+    if options.from_logits:
+        logs = yield from scores.log_softmax((yield from scores.as_scores(prediction)))
+    else:
+        logs = _log((yield from scores.probabilities(prediction)))
+    return 0.0 - xp.sum(t * xp.where(t == 0, 0.0, logs), axis=1)
+
+
+def brier(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    """Brier (1950). It is halved for two columns, which then score as the second does alone."""
+    p = yield from scores.probabilities(prediction, options.from_logits)
+    if p.ndim == 1:
+        return (p - as_float((yield from is_positive(truth, options.positive)))) ** 2
+    if truth.ndim == 2:
+        t = yield from scores.soft_labels(truth)
+    else:
+        t = one_hot((yield from true_column(truth, p, options.classes)), p.shape[1])
+    return namespace(p).sum((p - as_float(t)) ** 2, axis=1) / (2 if p.shape[1] == 2 else 1)
+
+
+def cost(truth: Array, prediction: Array, costs: Array, classes: Classes) -> Checked[Array]:
+    xp = namespace(costs)
+    (actual, predicted), count = yield from labels.encode_labels(
+        classes, truth=truth, prediction=prediction
+    )
+    return xp.take(xp.reshape(costs, (-1,)), actual * count + predicted)
+
+
+def decide(options: Options, truth: Array, prediction: Array) -> Checked[tuple[Array, Array]]:
+    """The true and the predicted classes, where `prediction` holds scores."""
+    score = yield from scores.as_scores(prediction)
+    if score.ndim == 1:
+        actual = yield from is_positive(truth, options.positive)
+        return actual, scores.thresholded(score, options.threshold, options.from_logits)
+    if options.threshold is not None:
+        raise ValueError("threshold= needs one score for each row, got a column for each class")
+    actual = yield from true_column(truth, score, options.classes)
+    return actual, namespace(score).argmax(score, axis=1)
+
+
+def correct(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    if options.decides:
+        actual, predicted = yield from decide(options, truth, prediction)
+    elif options.classes is None:
+        actual, predicted = yield from labels.comparable_labels(truth=truth, prediction=prediction)
+    else:
+        (actual, predicted), _ = yield from labels.encode_labels(
+            options.classes, truth=truth, prediction=prediction
+        )
+    return actual == predicted
+
+
+def incorrect(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
+    return ~(yield from correct(options, truth, prediction))
+
+
+def in_top_k(options: Options, truth: Array, prediction: Array, *, k: int) -> Checked[Array]:
+    xp = namespace(prediction)
+    score = yield from scores.as_scores(prediction)
+    if score.ndim != 2 or score.shape[1] <= k:
+        raise ValueError(
+            f"top-{k} accuracy needs scores for more than {k} classes, got shape {score.shape}; "
+            "set k with ec.metrics.top_k_accuracy(k)"
+        )
+    column = yield from true_column(truth, score, options.classes)
+    own = at_column(score, column)[:, None]
+    # Among tied scores the later class comes first, as in scikit-learn.
+    later = xp.arange(score.shape[1]) > column[:, None]
+    return xp.count_nonzero((score > own) | ((score == own) & later), axis=1) < k
+
+
+def negative_log_likelihoods(options: Options, values: Array) -> Checked[Array]:
+    values = yield from numbers(values, "values")
+    yield Check(values >= -1e-3, "perplexity needs negative log-likelihoods, from 0 up", values)
+    return values
+
+
+def pass_at_k(options: Options, *data: Array, k: int) -> Checked[Array]:
+    """Chen et al. (2021), equation 1: one minus the chance that k draws all fail."""
+    xp = namespace(*data)
+    if [x.ndim for x in data] == [2]:
+        outcomes = yield from numbers(data[0], "outcomes")
+        yield Check((outcomes == 0) | (outcomes == 1), "outcomes must be 0/1", outcomes)
+        passed = xp.sum(outcomes, axis=1)
+        samples = xp.full_like(passed, outcomes.shape[1])
+    elif [x.ndim for x in data] == [1, 1]:
+        samples = yield from numbers(data[0], "samples")
+        passed = yield from numbers(data[1], "passed")
+        whole = (samples == xp.round(samples)) & (passed == xp.round(passed))
+        ok = whole & (passed >= 0) & (passed <= samples)
+        yield Check(ok, "passed must be a whole number from 0 to samples", passed)
+    else:
+        raise ValueError(
+            "pass_at_k needs a (problems, samples) matrix of 0/1 outcomes, or two vectors: "
+            f"samples and passed. Got shapes {[x.shape for x in data]}"
+        )
+    yield Check(samples >= k, f"pass@{k} needs at least {k} samples of each problem", samples)
+
+    def chance(samples: Array, passed: Array) -> tuple[Array]:
+        draws = as_float(xp.arange(k))[:, None]
+        failing = xp.maximum(samples - passed - draws, 0.0)
+        return (1 - xp.prod(ratio(failing, samples - draws), axis=0),)
+
+    return chunked(chance, samples, passed)[0]

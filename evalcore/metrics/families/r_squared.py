@@ -1,0 +1,66 @@
+"""R²: one minus the ratio of the errors' sum of squares to the truth's."""
+
+from collections.abc import Sequence
+from math import inf, nan
+
+from evalcore.base.arrays import epsilon, namespace, ratio, rough_median
+from evalcore.base.checks import Checked, in_turn
+from evalcore.base.types import Array
+from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.families import per_example
+from evalcore.metrics.formula import Context, Formula
+from evalcore.metrics.metric import Metric, RunningSums
+from evalcore.metrics.statistics import Dense
+from evalcore.shell.checks import numbers
+
+
+def _encode(options: Options, shared: Sequence[Array], models: Sequence[Array]) -> Checked[Encoded]:
+    truth = yield from numbers(shared[0], "truth")
+    errors = yield from in_turn(*(per_example.squared(options, truth, x) for x in models))
+    return Encoded([(truth, own) for own in errors])
+
+
+def _statistics(features: Features, classes: int) -> tuple[Dense, Context]:
+    """The columns are 1, the truth less a shift, its square, and the squared error."""
+    xp = namespace(*features)
+    truth, errors = features
+    shift = rough_median(truth)
+    shifted = truth - shift
+    return Dense(xp.stack([xp.ones_like(truth), shifted, shifted**2, errors])), (shift,)
+
+
+def total_sum_of_squares(sums: Array) -> Array:
+    """Of the truth about its mean."""
+    n, first, second, _ = namespace(sums).unstack(sums)
+    return second - first * ratio(first, n)
+
+
+def _value(sums: Array, context: Context) -> Array:
+    xp = namespace(sums)
+    _, _, second, errors = xp.unstack(sums)
+    total = total_sum_of_squares(sums)
+    varies = total > 16 * epsilon(sums) * second  # by more than the subtraction's rounding
+    return xp.where(varies, 1 - ratio(errors, total), nan)
+
+
+def _rebase(table: Dense, change: Array) -> Dense:
+    xp = namespace(change)
+    n, first, second, errors = xp.unstack(table.values)
+    moved = first + change * n
+    return Dense(xp.stack([n, moved, second + change * (first + moved), errors]))
+
+
+def _stream(metric: Metric, columns: int | None) -> RunningSums:
+    return RunningSums(metric, 4, _rebase)
+
+
+R_SQUARED = Metric(
+    name="r2",
+    bounds=(-inf, 1.0),
+    higher_is_better=True,
+    undefined_when="truth is constant",
+    encode=_encode,
+    statistics=_statistics,
+    value=Formula(_value, "r_squared", smooth=True, wide=False),
+    stream=_stream,
+)

@@ -1,0 +1,67 @@
+"""The outcome of a test."""
+
+from evalcore.base.arrays import as_float, as_integer
+from evalcore.base.records import static
+from evalcore.base.types import Array, Numeric
+from evalcore.inputs.options import Alternative
+from evalcore.results.base import ArrayResult
+from evalcore.results.codes import MethodName, method_code, method_name
+from evalcore.results.text import p_text
+
+
+class Significance(ArrayResult):
+    """A test's statistic and p-value, and the size of the effect.
+
+    Attributes:
+        statistic: The test statistic, which each test's function describes.
+        p_value: The p-value, for the `alternative`.
+        effect_size: The size of the effect, as `effect_name` measures it.
+        df: The degrees of freedom, if the test has any.
+        effect_name: What `effect_size` is, such as "Cohen's d".
+        alternative: "two-sided", "less" or "greater".
+    """
+
+    statistic: Array
+    p_value: Array
+    effect_size: Array
+    method_code: Array
+    df: Array | None = None
+    effect_name: str = static(default="difference")
+    alternative: Alternative = static(default="two-sided")
+
+    shown = ("statistic", "p_value", "method", "alternative", "df", "effect_size", "effect_name")
+
+    @property
+    def method(self) -> MethodName:
+        """The name of the test that was really used."""
+        return method_name(self.method_code)
+
+    def sentences(self) -> list[str]:
+        df = "" if self.df is None else f", df = {float(self.df):.6g}"
+        side = "" if self.alternative == "two-sided" else f" ({self.alternative})"
+        return [
+            f"{self.method}: statistic = {float(self.statistic):.6g}{df}, "
+            f"{p_text(self.p_value)}{side}, {self.effect_name} = {float(self.effect_size):.3g}"
+        ]
+
+
+def significance(
+    method: MethodName | Array,
+    statistic: Numeric,
+    p_value: Numeric,
+    effect: tuple[str, Numeric],
+    alternative: Alternative = "two-sided",
+    df: Numeric | None = None,
+    notes: Array | int = 0,
+) -> Significance:
+    """A test's result, from numbers that need not be arrays yet, and the effect's name and size."""
+    return Significance(
+        statistic=as_float(statistic, p_value),
+        p_value=as_float(p_value),
+        effect_size=as_float(effect[1], p_value),
+        method_code=method_code(method, p_value) if isinstance(method, str) else method,
+        note_bits=as_integer(int(notes) if isinstance(notes, int) else notes, p_value),
+        df=None if df is None else as_float(df, p_value),
+        effect_name=effect[0],
+        alternative=alternative,
+    )

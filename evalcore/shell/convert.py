@@ -1,0 +1,136 @@
+"""Lists, data frame columns and tensors as NumPy arrays of numbers or text."""
+
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Integral, Real
+from types import UnionType
+from typing import Any
+
+import numpy as np
+from array_api_compat import is_torch_array
+
+from evalcore.base.types import HostArray
+from evalcore.shell.numbering import factorize
+
+LONGEST_PADDED = 32
+"""NumPy pads every text to the longest. Beyond this length, texts stay Python objects."""
+
+MISSING_ID = "must be finite, with no id missing"
+
+_NUMBER = Real | np.bool_ | Decimal
+
+
+def to_numpy(value: object, name: str) -> HostArray:
+    """`value` as an array of Booleans, integers, floats or text."""
+    array = _as_array(value, name)
+    if array.dtype.kind in "OT":
+        return _from_objects(array, name)
+    if array.dtype.kind == "S":
+        return np.strings.decode(array)
+    if array.dtype.kind == "V" and array.dtype.names is None:  # bfloat16 and its kin
+        return array.astype(np.float32)
+    if array.dtype.kind not in "biufU":
+        raise TypeError(f"{name} must hold real numbers or text, got dtype {array.dtype}")
+    return array
+
+
+def to_ids(value: object, name: str) -> HostArray:
+    """Ids of any kind, such as text, dates or UUIDs, as 0, 1, ... in their sorted order.
+
+    A missing id becomes −1, which the caller refuses with `MISSING_ID` unless its row is masked.
+    """
+    array = _as_array(value, name)
+    if array.dtype.kind == "f" and isinstance(value, list | tuple):
+        array = np.asarray(value, dtype=object)  # NumPy makes floats of some 64-bit integers
+    ids = array.ravel()
+    if ids.dtype.kind in "OT":
+        ids = ids.astype(object, copy=False)
+        missing = _missing_objects(ids.tolist(), name)
+    elif ids.dtype.kind in "mM":
+        missing = np.isnat(ids)
+        ids = ids.astype(np.int64)
+    else:
+        ids = to_numpy(ids, name)
+        missing = ~np.isfinite(ids) if ids.dtype.kind == "f" else np.asarray(False)
+    if not missing.any():
+        return np.reshape(factorize(ids)[0], array.shape)
+    codes = np.full(len(ids), -1)
+    codes[~missing] = factorize(ids[~missing])[0]
+    return codes.reshape(array.shape)
+
+
+def _as_array(value: Any, name: str) -> HostArray:
+    """Other libraries' containers are known by their attributes, so that none is imported."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a masked array; pass its .data, and mask=~its .mask")
+    if hasattr(value, "factorize") and value.dtype.kind == "O":  # pandas: convert each text once
+        with suppress(TypeError):
+            codes, texts = value.factorize()
+            if codes.min(initial=0) >= 0 and set(map(type, texts.tolist())) == {str}:
+                return np.asarray(_text_array(texts.tolist()).take(codes))
+    if is_torch_array(value):
+        value = value.detach().double() if value.is_floating_point() else value
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if type(value).__module__.startswith("polars"):  # whose `__array__` pads text
+        value = value.to_numpy()
+    try:
+        array = np.asarray(value, dtype=object if _starts_with_text(value) else None)
+    except ValueError as error:
+        raise _ragged(name) from error
+    if array.ndim == 0 and array.dtype.kind in "OUS":
+        raise TypeError(f"{name} must be an array or a list, got {type(value).__name__}")
+    if array.dtype.kind == "U" and isinstance(value, list | tuple):
+        return np.asarray(value, dtype=object)  # NumPy would spell a NaN among text as "nan"
+    return array
+
+
+def _starts_with_text(value: object) -> bool:
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    return isinstance(value[0], str | bytes) or _starts_with_text(value[0])
+
+
+def _ragged(name: str) -> ValueError:
+    return ValueError(f"{name} has rows of different lengths; pad them and pass mask=")
+
+
+def _text_array(texts: list[str]) -> HostArray:
+    short = max(map(len, texts), default=0) <= LONGEST_PADDED
+    return np.array(texts, dtype=str if short else object)
+
+
+def _from_objects(array: HostArray, name: str) -> HostArray:
+    """An array of Python objects, which have to be all text or all numbers."""
+    items = array.ravel().tolist()
+    kinds = set(map(type, items))
+    if kinds == {bytes}:
+        return _text_array([item.decode() for item in items]).reshape(array.shape)
+    if kinds and kinds <= {list, tuple, np.ndarray}:  # a column with a row of numbers in each cell
+        if len(set(map(len, items))) > 1:
+            raise _ragged(name)
+        return to_numpy(array.tolist(), name)
+    expected: type | UnionType = str if any(issubclass(kind, str) for kind in kinds) else _NUMBER
+    if not all(issubclass(kind, expected) for kind in kinds):
+        at, item = next((i, x) for i, x in enumerate(items) if not isinstance(x, expected))
+        row = np.unravel_index(at, array.shape)[0]
+        among = "text" if expected is str else "numbers"
+        raise ValueError(
+            f"{name} has {item!r:.80} among {among} at row {row}; fill it in or drop the row"
+        )
+    if expected is str:
+        return _text_array(items).reshape(array.shape)
+    numbers = np.asarray(items)
+    whole = bool(items) and all(issubclass(kind, Integral) for kind in kinds)
+    if whole and numbers.dtype.kind not in "biu":
+        raise ValueError(f"{name} holds integers beyond 64 bits; pass them as text")
+    return (numbers.astype(float) if numbers.dtype.kind == "O" else numbers).reshape(array.shape)
+
+
+def _missing_objects(items: list[object], name: str) -> HostArray:
+    """Which ids are None, NaN, NaT or pandas' NA: the last three do not equal themselves."""
+    distinct = set(items)
+    missing = {item for item in distinct if item is None or str(item == item) != "True"}
+    if len({isinstance(item, str) for item in distinct - missing}) > 1:
+        raise TypeError(f"{name} mixes text with other ids, so 1 and '1' may be one id or two")
+    return np.fromiter(map(missing.__contains__, items), bool, len(items))

@@ -1,0 +1,148 @@
+"""Labels and ids of any kind as 0, 1, ..., in their sorted order; and rows as distinct cells."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from evalcore.base.arrays import (
+    as_float,
+    as_integer,
+    bincount,
+    integer_dtype,
+    is_text,
+    namespace,
+    running_count,
+    scatter,
+    segment_sum,
+)
+from evalcore.base.types import Array, HostArray
+from evalcore.shell.shortcuts import is_readable, padded_size
+
+FEWEST_TO_HASH = 2000
+FEW_CODES = 16
+FEW_CELLS = 64
+
+
+def tally(codes: Array, count: int) -> Array:
+    """How often each code below `count` occurs; −1 is not counted."""
+    xp = namespace(codes)
+    if count > FEW_CODES or codes.shape[0] < FEWEST_TO_HASH:
+        return bincount(as_integer(codes) + 1, count + 1)[1:]
+    # For a few codes, comparing beats scattering.
+    return as_integer(xp.stack([xp.count_nonzero(codes == i) for i in range(count)]))
+
+
+def factorize(x: Array) -> tuple[Array, int]:
+    """Number the distinct values in order, and count them. Under `jit` the count is `len(x)`."""
+    xp = namespace(x)
+    n = x.shape[0]
+    if n == 0:
+        return xp.zeros(0, dtype=integer_dtype(xp)), 0
+    if not is_readable(x):
+        return _by_sorting(x), n
+    if isinstance(x, np.ndarray) and x.dtype.kind == "O":
+        return _by_dictionary(x.tolist())
+    if not is_text(x) and xp.isdtype(x.dtype, ("bool", "integral")):
+        x = as_integer(x)
+        least = int(xp.min(x))
+        span = int(xp.max(x)) - least + 1
+        if span <= 4 * n:  # counting is quicker than sorting
+            return _by_counting(x - least if least else x, span)
+    codes = _by_hashing(x) if isinstance(x, np.ndarray) and n >= FEWEST_TO_HASH else _by_sorting(x)
+    return codes, int(xp.max(codes)) + 1
+
+
+def _by_counting(x: Array, span: int) -> tuple[Array, int]:
+    codes = running_count(bincount(x, span) > 0)
+    count = int(codes[-1])
+    return x if count == span else namespace(x).take(codes, x), count
+
+
+def _by_dictionary(items: list[Hashable]) -> tuple[Array, int]:
+    """For Python objects. Those that have no order are numbered as they first occur."""
+    distinct = list(dict.fromkeys(items))
+    with suppress(TypeError):
+        distinct = sorted(distinct)  # type: ignore[type-var]
+    codes = {item: code for code, item in enumerate(distinct)}
+    numbered: HostArray = np.fromiter(map(codes.__getitem__, items), np.int64, len(items))
+    return numbered, len(codes)
+
+
+def _by_sorting(x: Array) -> Array:
+    xp = namespace(x)
+    order = xp.argsort(x, stable=False)
+    ordered = xp.take(x, order)
+    return scatter(running_count(ordered[1:] != ordered[:-1]), order)
+
+
+def _by_hashing(x: HostArray) -> Array:
+    """Sort one row for each hash, and the few that differ from the row with their hash."""
+    n = len(x)
+    bits = min(n.bit_length() + 1, 22)
+    words = np.ascontiguousarray(x, np.float64 if x.itemsize < 4 else None).view(np.uint32)
+    words = words.reshape(n, -1)
+    # Multiply-shift hashing (Dietzfelbinger et al. 1997).
+    factors = np.random.default_rng(0).integers(2**32, size=words.shape[1], dtype=np.uint32) | 1
+    slots = (np.einsum("ij,j->i", words, factors) >> (32 - bits)).astype(np.intp)
+    rows = np.arange(n)
+    row_in_slot = np.empty(2**bits, np.intp)
+    row_in_slot[slots] = rows
+    example = row_in_slot.take(slots)
+    example = np.where(x.take(example) == x, example, rows)
+    (examples,) = np.nonzero(example == rows)
+    rows[examples] = _by_sorting(x.take(examples))
+    codes: HostArray = rows.take(example)
+    return codes
+
+
+class Cells(NamedTuple):
+    """The cells of a contingency table of discrete features."""
+
+    of_row: Array
+    """Each row's cell."""
+    features: list[Array]
+    """Each feature's value in each cell. Some cells may be empty."""
+
+
+def cells_of(features: Sequence[Array], radices: Sequence[int], most: int) -> Cells | None:
+    """The cells of features that each take `radices[i]` values; None if more than `most`.
+
+    They are the combinations that occur or, under `jit` and where they are few, all of them.
+    """
+    xp = namespace(*features)
+    combinations = prod(radices)
+    readable = is_readable(*features)
+    if combinations <= (min(most, FEW_CELLS) if readable else most):
+        codes = xp.arange(combinations)
+        digits = [
+            xp.astype(codes // prod(radices[i + 1 :]) % radices[i], x.dtype)
+            for i, x in enumerate(features)
+        ]
+        return Cells(_joint_code(features, radices), digits)
+    if not readable:
+        return None
+    of_row, count = factorize(_joint_code(features, radices))
+    cells = padded_size(count)
+    if cells > most:
+        return None
+    sizes = xp.maximum(as_float(bincount(of_row, cells)), 1.0)
+    means = (segment_sum(as_float(x), of_row, cells) / sizes for x in features)
+    values = [xp.astype(xp.round(mean), x.dtype) for mean, x in zip(means, features, strict=True)]
+    return Cells(of_row, values)
+
+
+def _joint_code(features: Sequence[Array], radices: Sequence[int]) -> Array:
+    """The features as the digits of one number, which is renumbered before it could overflow."""
+    xp = namespace(*features)
+    dtype = xp.int8 if prod(radices) < 128 else integer_dtype(xp)  # an eighth of the traffic
+    code = xp.astype(features[0], dtype)
+    count = radices[0]
+    for x, radix in zip(features[1:], radices[1:], strict=True):
+        if count * radix >= 2**31:
+            code, count = factorize(code)
+        code = code * radix + xp.astype(x, dtype)
+        count *= radix
+    return code

@@ -1,0 +1,93 @@
+"""Less work, or smaller arrays, where the data's values can be read.
+
+Under `jit` they cannot, and each function here falls back to the general case. The answer that
+the caller computes is the same either way.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from evalcore.backend import backend_of
+from evalcore.base.arrays import ceil_div, namespace
+from evalcore.base.types import Array, HostArray
+
+Parts = TypeVar("Parts", bound=tuple[object, ...])
+
+
+def is_readable(*values: object) -> bool:
+    """Whether what is computed from `values` has a value now. For the shell's use alone."""
+    return not backend_of(*values).is_traced(*values)
+
+
+def has_values(x: object) -> bool:
+    """Whether a result's field can be printed: it is neither traced nor a stand-in for a leaf."""
+    return hasattr(x, "shape") and is_readable(x)
+
+
+def surely(condition: Array | bool) -> bool:
+    """True only if a scalar `condition` is known to hold, so that a special case is safe."""
+    return is_readable(condition) and bool(condition)
+
+
+def both(first: Array, second: Callable[[], Array]) -> Array:
+    """`first & second()` of scalars, without computing the second if the first is surely false."""
+    return first if is_readable(first) and not first else first & second()
+
+
+def select(
+    condition: Array | bool, if_true: Callable[[], Parts], if_false: Callable[[], Parts]
+) -> Parts:
+    """`where` on two named tuples of arrays, of which only what is needed is computed."""
+    xp = namespace(condition)
+    if is_readable(condition):
+        if xp.all(xp.asarray(condition)):
+            return if_true()
+        if not xp.any(xp.asarray(condition)):
+            return if_false()
+    first: Any = if_true()
+    pairs = zip(first, if_false(), strict=True)
+    chosen: Parts = first._make(xp.where(condition, a, b) for a, b in pairs)
+    return chosen
+
+
+def padded_size(size: int) -> int:
+    """Up to one of four sizes for each doubling, so that a new size seldom compiles."""
+    step = 1 << max(size.bit_length() - 3, 0)
+    return ceil_div(size, step) * step
+
+
+def least_padded_alike(size: int) -> int:
+    """The least of the sizes that are padded to the same length as `size`."""
+    return padded_size(size) - (1 << max((size - 1).bit_length() - 3, 0)) + 1
+
+
+def room_for(count: Array, at_most: int) -> int:
+    """The length of an array that has to hold `count` things, of which there are `at_most`."""
+    return padded_size(int(count)) if is_readable(count) else at_most
+
+
+def known_counts(counts: Array) -> HostArray | None:
+    """Counts that a layout can be fitted to; None if it has to suit whatever they are."""
+    return np.asarray(counts) if is_readable(counts) else None
+
+
+def read(x: Array, refusal: str) -> HostArray:
+    """`x` on the host, for what cannot be traced. Under `jit` it raises with the `refusal`."""
+    if not is_readable(x):
+        raise ValueError(refusal)
+    return np.asarray(x)
+
+
+def nonzero_columns(matrix: Array) -> tuple[Array, int]:
+    """`matrix` without its columns of zeros if they are many, and the width to pad it to."""
+    xp = namespace(matrix)
+    if not is_readable(matrix):
+        return matrix, matrix.shape[1]
+    nonzero = xp.any(matrix != 0, axis=0)
+    count = int(xp.count_nonzero(nonzero))
+    width = count if count < 32 else padded_size(count)  # a few columns' flips are enumerated
+    if width >= matrix.shape[1]:
+        return matrix, matrix.shape[1]
+    return xp.take(matrix, xp.nonzero(nonzero)[0], axis=1), max(width, 1)
