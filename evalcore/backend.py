@@ -1,13 +1,14 @@
 """What a backend supplies beyond the array API (2024.12), and how one is found."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
-from typing import ParamSpec, Protocol, TypeVar
+from typing import ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 from array_api_compat import is_jax_array
 
-from evalcore.base.types import Array, Key, Mesh, Namespace, Numeric, Seed, Shape
+from evalcore.base.types import Array, HostArray, Key, Mesh, Namespace, Numeric, Seed, Shape
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -125,6 +126,71 @@ class Backend(Protocol):
 
     def sum_shards(self, x: Array, axis_name: Hashable) -> Array:
         """The sum of `x` over the devices along a mapped axis."""
+
+
+class Structure(Protocol):
+    """That of a pytree. It can be hashed."""
+
+    def unflatten(self, leaves: Iterable[object], /) -> object: ...
+
+
+class Runtime(Protocol):
+    """What the shell needs of JAX alone: pytrees, transformations and meshes of devices."""
+
+    def flatten(
+        self, tree: object, is_leaf: Callable[[object], bool] | None = None
+    ) -> tuple[list[object], Structure]:
+        """A pytree's leaves and structure. Dicts keep their order."""
+
+    def is_transformed(self) -> bool:
+        """Whether this runs under a transformation, such as `jit`, `vmap` or `grad`."""
+
+    def level(self) -> object:
+        """Something that differs between any two transformations, also if one is in the other."""
+
+    def standard_promotion(self) -> AbstractContextManager[None]:
+        """Within it arrays broadcast and mix their dtypes as NumPy's do, whatever the user set."""
+
+    def without_mesh(self) -> AbstractContextManager[None]:
+        """Within it no mesh is set."""
+
+    def seed(self, rng: Seed) -> Array:
+        """A user's `rng` as an array that gives the same key."""
+
+    def holds_exactly(self, x: HostArray) -> bool:
+        """Whether `x` would keep its values on a device."""
+
+    def is_spread(self, x: Array) -> bool:
+        """Whether `x` is on several devices."""
+
+    def together(self, arrays: Sequence[Array]) -> list[Array]:
+        """The arrays, which may be NumPy's, where one program can take them all."""
+
+    def has_mesh(self, arrays: Sequence[Array]) -> bool:
+        """Whether a mesh is set or holds one of the arrays, and not all of its axes are manual."""
+
+    def on_automatic_axes(
+        self,
+        function: Callable[[Sequence[Array]], Sequence[Array]],
+        arrays: Sequence[Array],
+        per_entry: bool,
+    ) -> Sequence[Array]:
+        """`function(arrays)`, traced so that the compiler decides how each step is sharded."""
+
+    def replicated(self, arrays: Sequence[Array]) -> Sequence[Array]:
+        """Within `on_automatic_axes`: the arrays, whole on each device."""
+
+    def gathered(self, x: Array) -> Array:
+        """`x` on a single device."""
+
+    def read(self, x: Array) -> HostArray:
+        """`x` on the host, by a transfer that JAX's transfer guard counts as explicit."""
+
+
+@cache
+def runtime() -> Runtime:
+    """JAX's, which this imports."""
+    return cast(Runtime, load("jax").runtime)  # type: ignore[attr-defined]
 
 
 @cache

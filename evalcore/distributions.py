@@ -14,6 +14,7 @@ from evalcore.inputs import samples
 from evalcore.inputs.alignment import check_alignment, check_shapes
 from evalcore.inputs.options import MAX_RESAMPLES, check_between, check_count
 from evalcore.results import ArrayResult
+from evalcore.shell.calls import elementwise_program, program
 from evalcore.shell.checks import checked, numbers
 from evalcore.shell.chunks import chunked
 from evalcore.shell.placement import on_host, place
@@ -42,6 +43,7 @@ def _mean_and_std(values: ArrayLike, probabilities: ArrayLike) -> Array:
     return placement.run(computation())
 
 
+@program
 def mean(values: ArrayLike, probabilities: ArrayLike) -> Array:
     """The expected value of a discrete variable.
 
@@ -63,6 +65,7 @@ def mean(values: ArrayLike, probabilities: ArrayLike) -> Array:
     return _mean_and_std(values, probabilities)[0]
 
 
+@program
 def variance(values: ArrayLike, probabilities: ArrayLike) -> Array:
     """A discrete variable's expected squared distance from its mean.
 
@@ -84,6 +87,7 @@ def variance(values: ArrayLike, probabilities: ArrayLike) -> Array:
     return std(values, probabilities) ** 2
 
 
+@program
 def std(values: ArrayLike, probabilities: ArrayLike) -> Array:
     """The root of a discrete variable's variance.
 
@@ -123,6 +127,7 @@ def _of_binomial(
     return placement.run_elementwise(computation())
 
 
+@elementwise_program
 def binomial_cdf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Array:
     """The probability of at most `k` successes in `n` trials.
 
@@ -145,6 +150,7 @@ def binomial_cdf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Array:
     return _of_binomial(lambda k, n, p: binomial.at_least(n - k, n, 1 - p), k, n, p)
 
 
+@elementwise_program
 def binomial_pmf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Array:
     """The probability of exactly `k` successes in `n` trials.
 

@@ -7,9 +7,9 @@ from typing import ParamSpec, TypeVar, cast
 import jax
 import jax.numpy as jnp
 
-from evalcore.backend import Random, Special
+from evalcore.backend import Random, Runtime, Special
 from evalcore.base.types import Array, Namespace, Numeric
-from evalcore_jax import loops, namespace, random, special
+from evalcore_jax import loops, namespace, random, runtime, special
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -27,11 +27,13 @@ class JaxBackend:
     xp = cast(Namespace, namespace)
     random = cast(Random, random)
     special = cast(Special, special)
+    runtime = cast(Runtime, runtime)
     fuses = True
     map = staticmethod(loops.batched_map)
 
     def is_traced(self, *values: object) -> bool:
-        return any(isinstance(value, jax.core.Tracer) for value in (*values, _probe()))
+        staged = _probe() if runtime.is_transformed() else None
+        return any(isinstance(value, jax.core.Tracer) for value in (*values, staged))
 
     def on_host(self, x: jax.Array) -> bool:
         return all(device.platform == "cpu" for device in x.devices())

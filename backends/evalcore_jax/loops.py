@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 import jax
 import jax.numpy as jnp
-from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding, PartitionSpec
 
 from evalcore.base.arrays import ceil_div
 
@@ -20,10 +20,20 @@ def memory_budget() -> int:
     return int(memory["bytes_limit"]) // 256 if memory else 2**18
 
 
-def _indices(count: int, size: int, mesh: Mesh | None) -> jax.Array:
-    """Of shape (devices, batches, width). The batches are equal, so that a body compiles once."""
-    if mesh is not None and not isinstance(mesh, Mesh):
+def _workers(mesh: Mesh | None) -> Mesh | AbstractMesh | None:
+    """A program has one mesh. If its data or `jax.set_mesh` gave it one, that does the work."""
+    if mesh is None:
+        return None
+    if not isinstance(mesh, Mesh):
         raise TypeError(f"mesh must be a jax.sharding.Mesh, got {type(mesh).__name__}")
+    current = jax.sharding.get_abstract_mesh()
+    if not current.empty:
+        return current if current.are_all_axes_auto else None
+    return Mesh(mesh.devices.ravel(), ("work",), axis_types=(AxisType.Auto,))
+
+
+def _indices(count: int, size: int, mesh: Mesh | AbstractMesh | None) -> jax.Array:
+    """Of shape (devices, batches, width). The batches are equal, so that a body compiles once."""
     devices = 1 if mesh is None else mesh.size
     each = ceil_div(count, devices)
     batches = ceil_div(each, max(1, memory_budget() // max(size, 1)))
@@ -34,7 +44,9 @@ def _with_new_axis(tree: T) -> T:
     return cast(T, jax.tree.map(lambda x: x[None], tree))
 
 
-def _on_each_device(work: Callable[[jax.Array], T], indices: jax.Array, mesh: Mesh | None) -> T:
+def _on_each_device(
+    work: Callable[[jax.Array], T], indices: jax.Array, mesh: Mesh | AbstractMesh | None
+) -> T:
     """Stack what `work` gives for each device's indices. Every device gets the whole result."""
 
     def on_one_device(own: jax.Array) -> T:
@@ -42,10 +54,9 @@ def _on_each_device(work: Callable[[jax.Array], T], indices: jax.Array, mesh: Me
 
     if mesh is None:
         return on_one_device(indices)
-    line = Mesh(mesh.devices.ravel(), ("work",), axis_types=(AxisType.Auto,))
-    spec = PartitionSpec("work")
-    spread = jax.shard_map(on_one_device, mesh=line, in_specs=spec, out_specs=spec, check_vma=False)
-    everywhere = NamedSharding(line, PartitionSpec())
+    spec = PartitionSpec(mesh.axis_names)
+    spread = jax.shard_map(on_one_device, mesh=mesh, in_specs=spec, out_specs=spec, check_vma=False)
+    everywhere = NamedSharding(mesh, PartitionSpec())
     return cast(T, jax.lax.with_sharding_constraint(spread(indices), everywhere))
 
 
@@ -59,6 +70,7 @@ def batched_map(
             return jax.vmap(function)(indices)
         return _with_new_axis(function(indices[0]))
 
-    indices = jnp.minimum(_indices(count, size, mesh), count - 1)
-    stacked = _on_each_device(lambda own: jax.lax.map(batch, own), indices, mesh)
+    workers = _workers(mesh)
+    indices = jnp.minimum(_indices(count, size, workers), count - 1)
+    stacked = _on_each_device(lambda own: jax.lax.map(batch, own), indices, workers)
     return cast(T, jax.tree.map(lambda x: x.reshape(-1, *x.shape[3:])[:count], stacked))

@@ -24,10 +24,17 @@ _key_of = jax.jit(jax.random.key)
 fold = jax.random.fold_in
 
 
+def seed(rng: Seed) -> Array:
+    """An integer as an array, so that a program can take it. Anything else stays as it is."""
+    if not isinstance(rng, int | np.integer) or rng < 0:
+        return cast(Array, rng)
+    small = rng if rng < 2**31 else np.random.SeedSequence(int(rng)).generate_state(1)[0]
+    return cast(Array, np.asarray(small, np.uint32))
+
+
 def key(rng: Seed) -> Array:
     if isinstance(rng, int | np.integer) and rng >= 0:
-        seed = rng if rng < 2**31 else np.random.SeedSequence(int(rng)).generate_state(1)[0]
-        return cast(Array, _key_of(seed))
+        return cast(Array, _key_of(seed(rng)))
     if isinstance(rng, Array):
         if jnp.issubdtype(rng.dtype, jax.dtypes.prng_key) and rng.shape == ():
             return rng

@@ -19,9 +19,11 @@ from evalcore.metrics.sample import MOST_CELLS
 from evalcore.resampling.plan import Resampling
 from evalcore.resampling.schemes import Scheme, SchemeName, scheme_of
 from evalcore.results.codes import Note, note_bits
+from evalcore.shell.calls import program
 from evalcore.shell.checks import nan_unless
 
 
+@program
 def bootstrap(
     metric: MetricLike,
     *data: ModelData,

@@ -27,8 +27,10 @@ from evalcore.metrics.rows import encode
 from evalcore.metrics.runs import Runs, encode_runs
 from evalcore.resampling.plan import Resampling
 from evalcore.results import Comparison, Estimate
+from evalcore.shell.calls import program
 
 
+@program
 def compare(
     metric: MetricLike,
     *data: ModelData,

@@ -20,8 +20,10 @@ from evalcore.metrics.rows import encode
 from evalcore.metrics.runs import Runs, check_runs, encode_runs
 from evalcore.resampling.plan import Resampling
 from evalcore.results import Estimate
+from evalcore.shell.calls import program
 
 
+@program
 def estimate(
     metric: MetricLike,
     *data: ModelData,

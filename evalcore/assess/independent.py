@@ -23,10 +23,12 @@ from evalcore.metrics.metric import ModelData
 from evalcore.metrics.rows import encode
 from evalcore.resampling.plan import Resampling
 from evalcore.results import Comparison
+from evalcore.shell.calls import program
 
 ForEach: TypeAlias = tuple[ArrayLike | None, ArrayLike | None]
 
 
+@program
 def compare_independent(
     metric: MetricLike,
     a: ModelData,

@@ -12,10 +12,12 @@ from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import defined, tabulate
 from evalcore.resampling import jackknife as deletions
 from evalcore.results.codes import Note, note_bits
+from evalcore.shell.calls import program
 
 NOTES = {"exact": Note(0), "linear": Note.LINEARIZED, "blocks": Note.BLOCKS}
 
 
+@program
 def jackknife(
     metric: MetricLike,
     *data: ModelData,

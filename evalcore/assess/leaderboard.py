@@ -30,11 +30,13 @@ from evalcore.resampling.plan import Resampling
 from evalcore.results import Estimate, Leaderboard
 from evalcore.results.codes import method_code
 from evalcore.results.leaderboard import beats
+from evalcore.shell.calls import program
 
 MOST_MERGED = 8
 """More models' outcomes are seldom alike on a row, so looking for alike rows does not pay."""
 
 
+@program
 def leaderboard(
     metric: MetricLike,
     *data: ModelData | NamedModels,

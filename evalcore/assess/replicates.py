@@ -20,6 +20,7 @@ from evalcore.results import Estimate
 from evalcore.results.codes import Note
 from evalcore.results.labelled import Labelled
 from evalcore.results.text import rounded
+from evalcore.shell.calls import program
 from evalcore.shell.placement import Placement, place
 
 
@@ -113,6 +114,7 @@ class Bootstrap(Resampled):
         values = self.origin[..., None] + self.centred[..., 1:]
         return self._replicates_first(clip(values, self.bounds[..., :1], self.bounds[..., 1:]))
 
+    @program
     def interval(
         self,
         method: BootstrapName = "bca",

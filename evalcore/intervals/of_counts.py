@@ -10,6 +10,7 @@ from evalcore.inputs.options import Alternative
 from evalcore.intervals.elementwise import UNIT, elementwise, within
 from evalcore.results import Interval
 from evalcore.results.codes import Note, note_bits
+from evalcore.shell.calls import elementwise_program
 from evalcore.shell.chunks import chunked
 
 
@@ -29,6 +30,7 @@ def _of_counts(
     return elementwise(interval, confidence, successes=successes, n=n)
 
 
+@elementwise_program
 def normal(
     successes: ArrayLike,
     n: ArrayLike,
@@ -62,6 +64,7 @@ def normal(
     return _of_counts(proportions.wald, successes, n, Confidence.of(level, alternative))
 
 
+@elementwise_program
 def wilson(
     successes: ArrayLike,
     n: ArrayLike,
@@ -95,6 +98,7 @@ def wilson(
     return _of_counts(proportions.wilson, successes, n, Confidence.of(level, alternative))
 
 
+@elementwise_program
 def agresti_coull(
     successes: ArrayLike,
     n: ArrayLike,
@@ -128,6 +132,7 @@ def agresti_coull(
     return _of_counts(proportions.agresti_coull, successes, n, Confidence.of(level, alternative))
 
 
+@elementwise_program
 def jeffreys(
     successes: ArrayLike,
     n: ArrayLike,
@@ -161,6 +166,7 @@ def jeffreys(
     return _of_counts(proportions.jeffreys, successes, n, Confidence.of(level, alternative))
 
 
+@elementwise_program
 def clopper_pearson(
     successes: ArrayLike,
     n: ArrayLike,

@@ -11,8 +11,10 @@ from evalcore.inference.limits import Confidence
 from evalcore.inputs.options import Alternative, Bounds, check_bounds, check_flags
 from evalcore.intervals.elementwise import UNIT, elementwise, within
 from evalcore.results import Interval
+from evalcore.shell.calls import elementwise_program
 
 
+@elementwise_program
 def t(
     mean: ArrayLike,
     std: ArrayLike,
@@ -61,6 +63,7 @@ def _span(mean: Array, bounds: Bounds) -> Checked[float]:
     return high - low
 
 
+@elementwise_program
 def hoeffding(
     mean: ArrayLike,
     n: ArrayLike,
@@ -103,6 +106,7 @@ def hoeffding(
     return elementwise(interval, confidence, mean=mean, n=n)
 
 
+@elementwise_program
 def empirical_bernstein(
     mean: ArrayLike,
     variance: ArrayLike,
@@ -148,6 +152,7 @@ def empirical_bernstein(
     return elementwise(interval, confidence, mean=mean, variance=variance, n=n)
 
 
+@elementwise_program
 def delong(
     auc: ArrayLike,
     std_error: ArrayLike,

@@ -4,6 +4,8 @@ It decides host or device, precision, padding and compilation, and whether a bad
 gives NaN. Everything else is written once, and never asks which backend it is on or whether it is
 being traced.
 
+- `calls` is the way into a public call. On a device, `programs` runs it as one program, which
+  assumes the `facts` that it cannot read.
 - `placement` makes those decisions for one call, and brings its arrays in and its result out.
 - `checks` raises, or gives NaN.
 - `shortcuts`, `masks` and `numbering` use the data's values to do less work or to choose a shape,

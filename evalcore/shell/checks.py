@@ -10,6 +10,7 @@ from evalcore.base.arrays import as_float, is_real, is_text, namespace
 from evalcore.base.checks import Check, Checked, Conditional
 from evalcore.base.records import Record
 from evalcore.base.types import Array
+from evalcore.shell.facts import assume, in_program
 from evalcore.shell.shortcuts import is_readable
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ def enforce(
 
     Returns:
         Its result, and the outcomes of the checks that cannot be read because they are traced.
+        An eager call's program has none: it assumes that they pass, and reads that at its end.
     """
     applies = {"all_rows": all_rows, "narrowed": narrowed}
     unread: list[Array] = []
@@ -46,7 +48,7 @@ def enforce(
             if applies[check.when]:
                 unread += enforce(check.checks, all_rows, narrowed)[1]
         elif not isinstance(check.ok, bool) and not is_readable(check.ok):
-            unread.append(check.ok)
+            (assume if in_program() else unread.append)(check.ok)
         elif not namespace(check.ok).all(check.ok):
             raise check.error(check.rule + _first_fault(check))
 

@@ -69,7 +69,8 @@ def _as_array(value: Any, name: str) -> HostArray:
             if codes.min(initial=0) >= 0 and set(map(type, texts.tolist())) == {str}:
                 return np.asarray(_text_array(texts.tolist()).take(codes))
     if is_torch_array(value):
-        value = value.detach().double() if value.is_floating_point() else value
+        value = value.detach().cpu()
+        value = value.double() if value.is_floating_point() else value
     if hasattr(value, "toarray"):
         value = value.toarray()
     if type(value).__module__.startswith("polars"):  # whose `__array__` pads text

@@ -19,6 +19,7 @@ from evalcore.base.arrays import (
     segment_sum,
 )
 from evalcore.base.types import Array, HostArray
+from evalcore.shell.facts import UNKNOWN, fact, in_program
 from evalcore.shell.shortcuts import is_readable, padded_size
 
 FEWEST_TO_HASH = 2000
@@ -42,7 +43,7 @@ def factorize(x: Array) -> tuple[Array, int]:
     if n == 0:
         return xp.zeros(0, dtype=integer_dtype(xp)), 0
     if not is_readable(x):
-        return _by_sorting(x), n
+        return _in_program(x) if in_program() else (_by_sorting(x), n)
     if isinstance(x, np.ndarray) and x.dtype.kind == "O":
         return _by_dictionary(x.tolist())
     if not is_text(x) and xp.isdtype(x.dtype, ("bool", "integral")):
@@ -53,6 +54,22 @@ def factorize(x: Array) -> tuple[Array, int]:
             return _by_counting(x - least if least else x, span)
     codes = _by_hashing(x) if isinstance(x, np.ndarray) and n >= FEWEST_TO_HASH else _by_sorting(x)
     return codes, int(xp.max(codes)) + 1
+
+
+def _in_program(x: Array) -> tuple[Array, int]:
+    """By counting where the values are whole and close together, which gathers no sharded row."""
+    xp = namespace(x)
+    whole = as_integer(x)
+    offsets = whole - xp.min(whole)
+    can_count = xp.all((xp.astype(whole, x.dtype) == x) & (offsets >= 0))
+    spans = [2**bits for bits in range(10, 31, 2) if bits == 10 or 2**bits <= 4 * x.shape[0]]
+    needed = xp.count_nonzero((xp.max(offsets) >= xp.asarray(spans)) | ~can_count)
+    chosen = fact("span", needed, 0)
+    if chosen < len(spans):
+        codes = xp.take(running_count(bincount(offsets, spans[chosen]) > 0), offsets)
+    else:
+        codes = _by_sorting(x)
+    return codes, fact("count", xp.where(needed > chosen, UNKNOWN, xp.max(codes) + 1), 2)
 
 
 def _by_counting(x: Array, span: int) -> tuple[Array, int]:

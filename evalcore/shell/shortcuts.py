@@ -1,17 +1,19 @@
 """Less work, or smaller arrays, where the data's values can be read.
 
 Under `jit` they cannot, and each function here falls back to the general case. The answer that
-the caller computes is the same either way.
+the caller computes is the same either way. An eager call's program is in between: it knows the
+`facts` that decide a shape or a method, and leaves out the rest.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from evalcore.backend import backend_of
 from evalcore.base.arrays import ceil_div, namespace
 from evalcore.base.types import Array, HostArray
+from evalcore.shell.facts import assume, fact, in_program
 
 Parts = TypeVar("Parts", bound=tuple[object, ...])
 
@@ -29,6 +31,13 @@ def has_values(x: object) -> bool:
 def surely(condition: Array | bool) -> bool:
     """True only if a scalar `condition` is known to hold, so that a special case is safe."""
     return is_readable(condition) and bool(condition)
+
+
+def seldom(condition: Array | bool) -> bool:
+    """`surely`, for what leads to an error or a warning: an eager call never misses it."""
+    if not is_readable(condition) and in_program():
+        assume(~namespace(condition).asarray(condition))
+    return surely(condition)
 
 
 def both(first: Array, second: Callable[[], Array]) -> Array:
@@ -58,6 +67,13 @@ def padded_size(size: int) -> int:
     return ceil_div(size, step) * step
 
 
+def padded_count(count: Array) -> Array:
+    """`padded_size` of a scalar array."""
+    xp = namespace(count)
+    step = 2 ** xp.count_nonzero(count >= 2 ** xp.arange(3, 31))
+    return cast(Array, (count + step - 1) // step * step)
+
+
 def least_padded_alike(size: int) -> int:
     """The least of the sizes that are padded to the same length as `size`."""
     return padded_size(size) - (1 << max((size - 1).bit_length() - 3, 0)) + 1
@@ -65,7 +81,9 @@ def least_padded_alike(size: int) -> int:
 
 def room_for(count: Array, at_most: int) -> int:
     """The length of an array that has to hold `count` things, of which there are `at_most`."""
-    return padded_size(int(count)) if is_readable(count) else at_most
+    if is_readable(count):
+        return padded_size(int(count))
+    return fact("room", padded_count(count), at_most) if in_program() else at_most
 
 
 def known_counts(counts: Array) -> HostArray | None:

@@ -14,12 +14,14 @@ from evalcore.formulas.p_values import benjamini_hochberg, bonferroni, holm
 from evalcore.inputs import samples
 from evalcore.inputs.options import check_choice, check_flags
 from evalcore.results.significance import Significance, significance
+from evalcore.shell.calls import program
 from evalcore.shell.checks import checked, numbers
 from evalcore.shell.placement import on_host, place
 
 ADJUSTMENTS = {"holm": holm, "bonferroni": bonferroni, "benjamini_hochberg": benjamini_hochberg}
 
 
+@program
 def adjust(
     p_values: ArrayLike, method: Literal["holm", "bonferroni", "benjamini_hochberg"] = "holm"
 ) -> Array:
@@ -57,6 +59,7 @@ def adjust(
     return placement.run(computation())
 
 
+@program
 def cochran_q_test(correct: ArrayLike) -> Significance:
     """Do any of several models differ in accuracy on the same rows?
 

@@ -19,9 +19,11 @@ from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import defined, tabulate
 from evalcore.resampling.plan import Resampling
 from evalcore.results.significance import Significance, significance
+from evalcore.shell.calls import program
 from evalcore.shell.placement import place
 
 
+@program
 def permutation_test(
     a: ModelData,
     b: ModelData | None = None,
@@ -93,6 +95,7 @@ def permutation_test(
     return placement.run(computation())
 
 
+@program
 def delong_test(
     truth: ArrayLike,
     scores_a: ArrayLike,

@@ -16,6 +16,7 @@ from evalcore.inputs.options import (
 )
 from evalcore.results.codes import MethodName
 from evalcore.results.significance import Significance, significance
+from evalcore.shell.calls import program
 from evalcore.shell.placement import place
 
 
@@ -41,6 +42,7 @@ def _result(
     )
 
 
+@program
 def t_test(
     a: ArrayLike,
     b: ArrayLike,
@@ -113,6 +115,7 @@ def _of_pairs(
     return placement.run(computation())
 
 
+@program
 def paired_t_test(
     a: ArrayLike, b: ArrayLike | None = None, *, alternative: Alternative = "two-sided"
 ) -> Significance:
@@ -141,6 +144,7 @@ def paired_t_test(
     return _of_pairs(a, b, "paired_t", 0.0, alternative)
 
 
+@program
 def corrected_t_test(
     a: ArrayLike,
     b: ArrayLike | None = None,

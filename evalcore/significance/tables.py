@@ -10,9 +10,11 @@ from evalcore.inputs.alignment import check_alignment, check_shapes
 from evalcore.inputs.options import Alternative, check_alternative
 from evalcore.results.codes import Note, note_bits
 from evalcore.results.significance import Significance, significance
+from evalcore.shell.calls import program
 from evalcore.shell.placement import Placement, place
 
 
+@program
 def chi2_test(
     observed: ArrayLike,
     expected: ArrayLike | None = None,
