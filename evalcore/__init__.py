@@ -25,6 +25,7 @@ from evalcore.assess.rank_across import rank_across
 from evalcore.assess.replicates import Bootstrap, Jackknife
 from evalcore.metrics import Metric
 from evalcore.results import Comparison, Estimate, Interval, Leaderboard, Ranking, Significance
+from evalcore.results.scalars import scalars
 from evalcore.validation.calls.bias_variance import bias_variance
 from evalcore.validation.calls.compare_learners import compare_learners
 from evalcore.validation.calls.cross_validate import cross_validate
@@ -68,6 +69,7 @@ __all__ = [
     "metrics",
     "planning",
     "rank_across",
+    "scalars",
     "select",
     "significance",
     "splits",

@@ -125,10 +125,14 @@ class ArrayResult(Result, Exportable):
 
     @classmethod
     def stack(cls, results: Sequence[Self]) -> Self:
-        """Results of one kind, with no results inside them, along a new first axis."""
+        """Results of one kind, along a new first axis."""
         xp = namespace(results[0].note_bits)
         fields = [result._children() for result in results]
-        return results[0]._with({k: xp.stack([each[k] for each in fields]) for k in fields[0]})
+        changes = {
+            name: (x.stack if isinstance(x, ArrayResult) else xp.stack)([f[name] for f in fields])
+            for name, x in fields[0].items()
+        }
+        return results[0]._with(changes)
 
     def all_note_bits(self) -> Array:
         """The notes that any of the stacked results has."""
@@ -145,13 +149,13 @@ class ArrayResult(Result, Exportable):
             changes["low"], changes["high"] = rounded_outwards(fields["low"], fields["high"])
         return self._with(changes)
 
-    def masked(self, valid: Array) -> Self:
+    def masked(self, valid: Array, note: Note = Note.INVALID) -> Self:
         xp = namespace(valid)
-        when_invalid = {"note_bits": int(Note.INVALID), "verdict": 0}
+        when_invalid = {"note_bits": int(note), "verdict": 0}
         changes: dict[str, object] = {}
         for name, x in self._children().items():
             if isinstance(x, ArrayResult):
-                changes[name] = x.masked(valid)
+                changes[name] = x.masked(valid, note)
             elif name in when_invalid or (not isinstance(x, Record) and is_real(x)):
                 changes[name] = xp.where(valid, x, when_invalid.get(name, nan))
         return self._with(changes)

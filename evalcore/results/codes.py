@@ -4,10 +4,9 @@ from collections.abc import Callable
 from enum import IntFlag, auto
 from typing import Any, Literal, TypeAlias, cast, get_args
 
-import numpy as np
-
 from evalcore.base.arrays import as_integer
 from evalcore.base.types import Array
+from evalcore.shell.shortcuts import read
 
 MethodName: TypeAlias = Literal[
     # Intervals
@@ -31,6 +30,12 @@ _NAMES = {code: name for name, code in _CODES.items()}
 UNLISTED = 0
 """The code of any other method, whose name the result then holds as text."""
 
+_TEXT_IN_JIT = (
+    "a result's text, such as .better, .method, .notes or .names, cannot be read inside jit or "
+    "vmap. Return the result and read it outside, or use its arrays: .a_is_better, .b_is_better "
+    "and .verdict of a comparison, and .order of a leaderboard"
+)
+
 
 class Note(IntFlag):
     """What a reader should know about a result. `NOTES` has the sentences."""
@@ -53,6 +58,7 @@ class Note(IntFlag):
     SMALL_COUNTS = auto()
     FOLDS_OVERLAP = auto()
     ONE_SPLIT = auto()
+    THIN_SLICE = auto()
 
 
 NOTES = {
@@ -74,6 +80,7 @@ NOTES = {
     Note.SMALL_COUNTS: "An expected count is below 5, where the χ² distribution fits poorly.",
     Note.FOLDS_OVERLAP: "The folds overlap, so this test raises false alarms too often.",
     Note.ONE_SPLIT: "One split compares these two models, not the luck of their training rows.",
+    Note.THIN_SLICE: "The slice has too few rows, groups or classes for this.",
 }
 
 
@@ -97,7 +104,7 @@ def decode(codes: Array, meaning: Callable[[int], object]) -> Any:
     def each(code: int | list[int]) -> object:
         return [each(inner) for inner in code] if isinstance(code, list) else meaning(code)
 
-    return each(np.asarray(codes).tolist())
+    return each(read(codes, _TEXT_IN_JIT).tolist())
 
 
 def method_name(codes: Array, unlisted: str | None = None) -> MethodName:

@@ -9,6 +9,7 @@ from evalcore.base.types import Array
 from evalcore.results.base import ArrayResult
 from evalcore.results.codes import MethodName, decode, method_name
 from evalcore.results.estimate import Estimate
+from evalcore.results.sliced import Sliced
 from evalcore.results.text import Row, p_text
 
 Side: TypeAlias = Literal["a", "b"]
@@ -52,7 +53,7 @@ class Margin(ArrayResult):
         ]
 
 
-class Comparison(ArrayResult):
+class Comparison(Sliced):
     """Two models' estimates, their difference, and a test of no difference.
 
     Attributes:
@@ -60,7 +61,7 @@ class Comparison(ArrayResult):
         b: The second's.
         difference: The estimate of A − B.
         p_value: The test's p-value.
-        verdict: 1 if A is clearly higher, −1 if B is, and else 0. Unlike `better`, it can be
+        verdict: 1 if A is clearly higher, −1 if B is, and else 0. Unlike `higher`, it can be
             read inside `jit`.
         margin: The tests of non-inferiority and equivalence, if a margin was given.
         higher_is_better: The metric's direction, if it has one.
@@ -102,8 +103,21 @@ class Comparison(ArrayResult):
     @property
     def better(self) -> Side | None:
         """Which is clearly better; None if neither is, or if the metric has no direction."""
-        direction = {True: 1, False: -1, None: 0}[self.higher_is_better]
-        return cast(Side | None, decode(self.verdict, lambda side: SIDES[side * direction]))
+        return cast(Side | None, decode(self._better_side, SIDES.get))
+
+    @property
+    def a_is_better(self) -> Array:
+        """Whether `better` is "a", as an array that can be used inside `jit`."""
+        return self._better_side > 0
+
+    @property
+    def b_is_better(self) -> Array:
+        """Whether `better` is "b", as an array that can be used inside `jit`."""
+        return self._better_side < 0
+
+    @property
+    def _better_side(self) -> Array:
+        return self.verdict * {True: 1, False: -1, None: 0}[self.higher_is_better]
 
     def conclusion(self) -> str:
         """The verdict in plain words."""

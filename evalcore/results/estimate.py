@@ -9,14 +9,17 @@ from evalcore.inputs.options import Alternative
 from evalcore.results.base import ArrayResult
 from evalcore.results.codes import MethodName, method_name
 from evalcore.results.labelled import Labelled
+from evalcore.results.sliced import Sliced
 from evalcore.results.text import Row, percent, rounded
 
 
-class Estimate(Labelled):
+class Estimate(Labelled, Sliced):
     """A metric's value, and a confidence interval for it.
 
     With a value for each class, label, output or model, `labels` has their names, and
     `estimate["cat"]` is that one's estimate. An integer index is a position.
+
+    `float(estimate)` and `f"{estimate:.3f}"` give the value.
 
     Attributes:
         value: The metric on the data.
@@ -46,6 +49,14 @@ class Estimate(Labelled):
     def method(self) -> MethodName:
         """The name of the interval that was really used."""
         return method_name(self.method_code, self.unlisted_method)
+
+    def __float__(self) -> float:
+        if self._is_stacked:
+            raise TypeError(f"this estimate has values of shape {self.value.shape}; index it first")
+        return float(self.value)
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
 
     def row(self, name: str, key: str = "model") -> Row:
         """Its row in a table of several estimates, with `name` in the column `key`."""

@@ -49,9 +49,10 @@ class Ordered(ArrayResult):
         """
         if self.order.ndim > 1:
             return cast(list[str], [each.best_set for each in self])
+        ranks = self.ranks
         if np.isnan(np.asarray(self.p_values)).any():
             return []
-        return [name for name, (best, _) in self.ranks.items() if best == 1]
+        return [name for name, (best, _) in ranks.items() if best == 1]
 
     @property
     def ranks(self) -> dict[str, tuple[int, int]]:
@@ -61,10 +62,11 @@ class Ordered(ArrayResult):
         """
         if self.order.ndim > 1:
             return cast(dict[str, tuple[int, int]], [each.ranks for each in self])
+        names = self.names
         wins = np.asarray(beats(np.asarray(self.p_values), self.level))
         best = 1 + wins.sum(axis=0)
         worst = len(wins) - wins.sum(axis=1)
-        return dict(zip(self.names, zip(best.tolist(), worst.tolist(), strict=True), strict=True))
+        return dict(zip(names, zip(best.tolist(), worst.tolist(), strict=True), strict=True))
 
     def _beside_best(self, rows: list[Row]) -> list[Row]:
         versus = [None, *np.asarray(self.p_values)[0, 1:].tolist()]

@@ -51,7 +51,9 @@ def _for_comparison(
 def plan(
     n: Annotated[int | None, Option("--n", help="The number of test rows.")] = None,
     difference: Annotated[float | None, Option(help="The true difference to find.")] = None,
-    width: Annotated[float | None, Option(help="The width that one model's interval should have.")] = None,
+    width: Annotated[
+        float | None, Option(help="The width that one model's interval should have.")
+    ] = None,
     rate: Annotated[float | None, Option(help="With --width, the expected accuracy.")] = None,
     disagreement: Annotated[
         float | None, Option(help="The proportion of rows that just one model gets right.")
