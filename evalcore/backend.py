@@ -107,6 +107,11 @@ class Backend(Protocol):
     ) -> T:
         """Call one of two functions whose results have the same structure."""
 
+    def with_derivative(
+        self, differential: Callable[..., Array], value: Array, x: Array, *known: Array
+    ) -> Array:
+        """`value`, which a change `dx` in `x` moves by `differential(dx, x, *known)`."""
+
     def segment_sum(self, values: Array | None, ids: Array, count: int) -> Array:
         """Sum the last axis of `values` into `count` segments; without them, count the `ids`."""
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from evalcore.backend import Random, Runtime, Special
 from evalcore.base.types import Array, Namespace, Numeric
-from evalcore_jax import loops, namespace, random, runtime, special
+from evalcore_jax import derivatives, loops, namespace, random, runtime, special
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -30,6 +30,7 @@ class JaxBackend:
     runtime = cast(Runtime, runtime)
     fuses = True
     map = staticmethod(loops.batched_map)
+    with_derivative = staticmethod(derivatives.with_derivative)
 
     def is_traced(self, *values: object) -> bool:
         staged = _probe() if runtime.is_transformed() else None

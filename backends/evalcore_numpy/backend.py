@@ -76,6 +76,11 @@ class NumpyBackend:
     ) -> T:
         return if_true() if condition else if_false()
 
+    def with_derivative(
+        self, differential: Callable[..., Array], value: Array, x: Array, *known: Array
+    ) -> Array:
+        return value
+
     def segment_sum(self, values: Array | None, ids: Array, count: int) -> Array:
         index = np.asarray(ids)
         if values is None:
