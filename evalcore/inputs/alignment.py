@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from evalcore.base.types import Array
+from evalcore.base.types import Array, Shape
 
 
 def column_names(value: object) -> tuple[Hashable, ...] | None:
@@ -48,17 +48,32 @@ def check_column_order(name: str, value: object, classes: Sequence[Hashable] | N
         )
 
 
-def check_shapes(arrays: Mapping[str, Array], class_axis: bool = False) -> None:
-    """Require the first array's shape of the others, and allow the classes as one more axis."""
+def check_shapes(arrays: Mapping[str, Array], class_axis: int | None = None) -> None:
+    """Require the first array's shape of the others, but for the classes on a `class_axis`.
+
+    Where that is −1, the default of the public option, one score for each entry will do too.
+    """
     (first_name, first), *others = arrays.items()
     for name, x in others:
-        with_classes = class_axis and x.ndim > 0 and x.shape[:-1] == first.shape and x.shape[-1] > 1
-        if x.shape != first.shape and not with_classes:
-            also = ", or that and one axis of 2 or more classes" if class_axis else ""
-            raise ValueError(
-                f"{name} has shape {x.shape} but {first_name} has shape {first.shape}; "
-                f"give {name} the same shape{also}"
-            )
+        axes = [i for i in range(x.ndim) if x.shape[i] > 1 and without_axis(x, i) == first.shape]
+        has_classes = any(class_axis in (i, i - x.ndim) for i in axes)
+        if has_classes or (x.shape == first.shape and class_axis in (None, -1)):
+            continue
+        advice = f"give {name} the same shape"
+        if class_axis == -1:
+            advice += ", or that and one axis of 2 or more classes at the end"
+        elif class_axis is not None:
+            advice += f" but for 2 or more classes at class_axis={class_axis}, or leave that out"
+        if class_axis is not None and axes:
+            advice += f". If axis {axes[-1]} holds the classes, pass class_axis={axes[-1]}"
+        raise ValueError(
+            f"{name} has shape {x.shape} but {first_name} has shape {first.shape}; {advice}"
+        )
+
+
+def without_axis(x: Array, axis: int) -> Shape:
+    """The shape of `x` less one axis."""
+    return tuple(length for i, length in enumerate(x.shape) if axis not in (i, i - x.ndim))
 
 
 def _ambiguous(first: str, second: str, labels: str, remedy: str) -> ValueError:

@@ -16,7 +16,9 @@ from evalcore.backend import backend_of
 from evalcore.base.arrays import as_float, as_integer, is_boolean, is_real, is_text, namespace
 from evalcore.base.checks import Check, Checked, Conditional, of_all_rows
 from evalcore.base.types import Array, HostArray
+from evalcore.inputs.labels import at_column
 from evalcore.inputs.layouts import AMBIGUOUS_CLASSES
+from evalcore.shell.masks import NO_MASK, Mask
 from evalcore.shell.shortcuts import both, surely
 
 PADDING = -100
@@ -90,7 +92,7 @@ def facts_of_matrix(truth: Array) -> tuple[LabelFacts, LabelFacts]:
     return LabelFacts(~NO, many), LabelFacts(~NO, many | (highest > 1))
 
 
-def facts_of(truth: Array, prediction: Array | None) -> Checked[LabelFacts]:
+def facts_of(truth: Array, prediction: Array | None, mask: Mask = NO_MASK) -> Checked[LabelFacts]:
     """The facts of true labels, and of predicted ones unless the model gives scores."""
     given = [truth] if prediction is None else [truth, prediction]
     if prediction is not None and all(map(is_text, given)):
@@ -123,11 +125,12 @@ def facts_of(truth: Array, prediction: Array | None) -> Checked[LabelFacts]:
         yield Check((truth != PADDING) | facts.several_negatives, _padding(f"{PADDING}", PADDING))
     if not predicted:
         return facts
-    return combined(facts, (yield from _facts_of_prediction(truth, predicted[0], lowest, highest)))
+    of_prediction = yield from _facts_of_prediction(truth, predicted[0], mask, lowest, highest)
+    return combined(facts, of_prediction)
 
 
 def _facts_of_prediction(
-    truth: Array, prediction: Array, lowest: Array, highest: Array
+    truth: Array, prediction: Array, mask: Mask, lowest: Array, highest: Array
 ) -> Checked[LabelFacts]:
     """For a prediction beside a truth with this `lowest` and `highest` label."""
     xp = namespace(truth)
@@ -136,10 +139,13 @@ def _facts_of_prediction(
     apart = ((highest < low) | (high < lowest)) & (lowest < highest) & (low < high)
     yield of_all_rows(~apart, _NOTHING_IN_COMMON)
 
+    def fits_shifted(higher: Array, lower: Array) -> Array:
+        return _fits_better(higher - 1 == lower, higher == lower, mask)
+
     def require_same_origin() -> Checked[None]:
         # A sample of many classes may lack the first or the last, so its range does not show this.
-        above = both((lowest > 0) & (lowest >= low), lambda: _fits_shifted(truth, prediction))
-        below = both((low > 0) & (low >= lowest), lambda: _fits_shifted(prediction, truth))
+        above = both((lowest > 0) & (lowest >= low), lambda: fits_shifted(truth, prediction))
+        below = both((low > 0) & (low >= lowest), lambda: fits_shifted(prediction, truth))
         ordinal = (lowest == low) & (highest == high)  # such as ratings that are biased upwards
         yield Check(~(above | below) | ordinal | (highest - lowest < 2), _OFF_BY_ONE)
 
@@ -151,32 +157,39 @@ def _facts_of_prediction(
         truth_higher=(highest > high) & (high > 0) & (lowest == 1),
         prediction_higher=(high > highest) & (highest > 0) & (low == 1),
         agreement=both(
-            low != lowest, lambda: xp.count_nonzero(truth == prediction) > truth.size // 2
+            low != lowest, lambda: mask.count(truth == prediction) > mask.count(truth != prediction)
         ),
         near_void=high >= MOST_CLASSES_BESIDE_VOID,
     )
 
 
-def _fits_shifted(higher: Array, lower: Array) -> Array:
-    """Whether `higher` − 1 matches `lower` more often than `higher` does, by McNemar's z > 3."""
-    xp = namespace(higher, lower)
-    shifted = as_float(xp.count_nonzero(higher - 1 == lower))
-    plain = as_float(xp.count_nonzero(higher == lower))
-    return shifted - plain > 3 * xp.sqrt(shifted + plain)
+def _fits_better(shifted: Array, plain: Array, mask: Mask) -> Array:
+    """Whether labels match more often when shifted than as they are, by McNemar's z > 3."""
+    gained, lost = (as_float(mask.count(matches)) for matches in (shifted, plain))
+    return gained - lost > 3 * namespace(gained).sqrt(gained + lost)
 
 
-def require_counted_from_zero(truth: Array, scores: Array) -> Checked[None]:
+def require_counted_from_zero(truth: Array, scores: Array, mask: Mask) -> Checked[None]:
     """Labels from 1 stay within the columns' range if the sample lacks the last class."""
     if is_text(truth) or is_text(scores):
         return
     backend = backend_of(truth, scores)
     xp = backend.xp
     truth = as_float(truth)
-    shifted = backend.cond(
-        (xp.min(truth) > 0) & (xp.min(truth) < xp.max(truth)),
-        lambda: _fits_shifted(truth, as_float(xp.argmax(scores, axis=1))),
-        lambda: xp.asarray(False),
-    )
+
+    def fits_shifted() -> Array:
+        numbers = as_float(scores)
+        highest = xp.max(numbers, axis=1)
+
+        def is_highest(label: Array) -> Array:
+            has_column = label < scores.shape[1]
+            column = as_integer(xp.where(has_column, label, 0.0))
+            return has_column & (at_column(numbers, column) == highest)
+
+        return _fits_better(is_highest(truth - 1), is_highest(truth), mask)
+
+    lacks_zero = (xp.min(truth) >= 1) & (xp.min(truth) < xp.max(truth))
+    shifted = backend.cond(lacks_zero, fits_shifted, lambda: xp.asarray(False))
     yield Check(
         ~shifted,
         "truth has no class 0, and the scores fit it better if it counts from 1. Say which label "

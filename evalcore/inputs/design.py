@@ -36,6 +36,8 @@ class Design(Record):
     """Each unit's stratum."""
     weights_effect: Array | None = None
     """Kish's (1965) design effect of unequal weights: how many entries' worth one of them is."""
+    squared_weights: Array | None = None
+    """Each unit's sum of its entries' squared weights, if `weights` holds only their sums."""
     strata_count: int = static(default=1)
     weighted: bool = static(default=False)
     """Whether `weights` says more than which entries are present."""
@@ -117,6 +119,7 @@ class Design(Record):
         xp = namespace(self.n)
         weights = self.unit_weights
         squares = weights if self.weights is None else self.per_unit(self.weights**2)
+        squares = squares if self.squared_weights is None else self.squared_weights
         variances = ratio(squares / xp.sum(squares), 1 - weights / xp.sum(weights), 1.0)
         return clip(xp.sum(variances) ** 2 / xp.sum(variances**2), 1.0, self._units_less_strata)
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from evalcore.base.arrays import as_float, as_integer, is_real, is_text, namespace
 from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array
-from evalcore.inputs.alignment import check_shapes
+from evalcore.inputs.alignment import check_shapes, without_axis
 from evalcore.inputs.labels import Classes, Label, class_index
 from evalcore.inputs.options import check_choice
 from evalcore.inputs.scores import as_scores
@@ -41,21 +41,46 @@ def _is_whole(value: object) -> bool:
     return hasattr(value, "__index__") and not isinstance(value, bool)
 
 
-def check_shapes_for(layout: Layout, arrays: Mapping[str, Array], class_axis: bool) -> None:
-    """Require shapes that suit `layout` of the truth, which comes first, and the predictions."""
-    if layout not in WITH_COLUMNS:
-        check_shapes(arrays, class_axis)
-        return
+def check_class_axis(class_axis: int) -> int:
+    """A user's `class_axis=` as a Python integer."""
+    if not _is_whole(class_axis):
+        raise TypeError(f"class_axis must be an integer, got {class_axis!r:.80}")
+    return int(class_axis)
+
+
+def classes_last(
+    layout: Layout, arrays: Mapping[str, Array], class_axis: int, takes_scores: bool
+) -> dict[str, Array]:
+    """The truth, which comes first, and the predictions, with any axis of classes as the last.
+
+    Their shapes have to suit the `layout`.
+    """
     (truth_name, truth), *predictions = arrays.items()
-    if truth.ndim < 2 or truth.shape[-1] < (2 if layout == "one_hot" else 1):
+    if layout not in WITH_COLUMNS:
+        if class_axis != -1 and not takes_scores:
+            raise ValueError(
+                "class_axis= needs a column for each class, and these are labels; to judge the "
+                "largest of each entry's scores, give a metric from_logits=True"
+            )
+        check_shapes(arrays, class_axis if takes_scores else None)
+        return {name: moved_last(x, class_axis, truth.ndim + 1) for name, x in arrays.items()}
+    has_axis = truth.ndim >= 2 and -truth.ndim <= class_axis < truth.ndim
+    if not has_axis or truth.shape[class_axis] < (2 if layout == "one_hot" else 1):
         each = {"one_hot": "class", "multilabel": "label"}.get(str(layout), "output")
+        where = "" if class_axis == -1 else f" at class_axis={class_axis}"
         raise ValueError(
-            f"layout={layout!r} needs a column of {truth_name} for each {each}, "
+            f"layout={layout!r} needs a column of {truth_name} for each {each}{where}, "
             f"got shape {truth.shape}"
         )
     for name, x in predictions:
-        if layout != "one_hot" or x.shape != truth.shape[:-1]:
+        if layout != "one_hot" or x.shape != without_axis(truth, class_axis):
             check_shapes({truth_name: truth, name: x})
+    return {name: moved_last(x, class_axis, truth.ndim) for name, x in arrays.items()}
+
+
+def moved_last(x: Array, class_axis: int, ndim: int) -> Array:
+    """`x` with its classes last, if it has as many axes as an array with classes."""
+    return namespace(x).moveaxis(x, class_axis, -1) if x.ndim == ndim and class_axis != -1 else x
 
 
 def is_one_hot(x: Array) -> Array:
@@ -68,7 +93,8 @@ def is_one_hot(x: Array) -> Array:
 def true_class(truth: Array) -> Checked[Array]:
     """The column that each one-hot row marks."""
     truth = yield from numbers(truth, "truth")
-    yield Check(is_one_hot(truth), "each row of a one-hot truth must have one 1 and be 0 elsewhere")
+    rule = "each row of a one-hot truth must have one 1 and be 0 elsewhere (see class_axis=)"
+    yield Check(is_one_hot(truth), rule)
     return namespace(truth).argmax(truth, axis=-1)
 
 
@@ -103,12 +129,3 @@ def is_counted(truth: Array, ignore_index: Label) -> Array:
     if isinstance(ignore_index, str):
         return truth != ignore_index
     return (truth if is_real(truth) else as_integer(truth)) != int(ignore_index)
-
-
-def fill_absent(x: Array, present: Array) -> Array:
-    """`x` with each absent entry overwritten by the first present one, so that checks pass."""
-    xp = namespace(x, present)
-    trailing = x.shape[present.ndim :]
-    first = xp.argmax(xp.astype(xp.reshape(present, (-1,)), xp.int8), keepdims=True)
-    stand_in = xp.take(xp.reshape(x, (-1, *trailing)), first, axis=0)[0, ...]
-    return xp.where(xp.reshape(present, present.shape + (1,) * len(trailing)), x, stand_in)

@@ -2,9 +2,11 @@
 
 from math import inf, log
 
-from evalcore.base.arrays import clip, namespace, one_hot
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_float, clip, is_real, namespace, one_hot
 from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array
+from evalcore.inputs.labels import at_column
 from evalcore.shell.checks import numbers
 from evalcore.shell.shortcuts import surely
 
@@ -21,10 +23,10 @@ def probabilities(prediction: Array, from_logits: bool | None = False) -> Checke
     """A vector of the positive class's probability, or a matrix of every class's."""
     xp = namespace(prediction)
     if from_logits:
+        if prediction.ndim == 2:
+            return xp.exp((yield from log_softmax(prediction)))
         logits = yield from as_scores(prediction)
-        if logits.ndim == 1:
-            return xp.exp(-xp.logaddexp(xp.zeros_like(logits), -logits))
-        return xp.exp((yield from log_softmax(logits)))
+        return xp.exp(-xp.logaddexp(xp.zeros_like(logits), -logits))
     p = yield from numbers(prediction, "prediction")
     rule = "prediction must hold probabilities (for logits, pass from_logits=True)"
     return (yield from _distribution(p, rule, "probabilities"))
@@ -57,12 +59,53 @@ def _distribution(p: Array, rule: str, subject: str) -> Checked[Array]:
     return xp.where((p < 0) | (p > 1), clip(p, 0.0, 1.0), p)  # `clip` alone halves the gradient
 
 
-def log_softmax(logits: Array) -> Checked[Array]:
+def _class_scores(prediction: Array) -> Checked[Array]:
+    """A matrix of scores. The caller finds NaN in what it reduces a row to, which saves a pass."""
+    return as_float(prediction) if is_real(prediction) else (yield from as_scores(prediction))
+
+
+def top_column(prediction: Array) -> Checked[Array]:
+    """The first column with each row's highest score."""
+    scores = yield from _class_scores(prediction)
+    column = namespace(scores).argmax(scores, axis=1)  # to which a NaN is the highest
+    yield from as_scores(at_column(scores, column))
+    return column
+
+
+def _log_sum_exp(logits: Array) -> Checked[tuple[Array, Array]]:
+    """In two columns, which are not added so as to keep the digits: the largest, and the rest."""
     xp = namespace(logits)
     largest = xp.max(logits, axis=1, keepdims=True)
-    yield Check(xp.isfinite(largest), "the largest logit of a row must be finite", largest)
-    shifted = logits - largest
-    return shifted - xp.log(xp.sum(xp.exp(shifted), axis=1, keepdims=True))
+    yield Check(~xp.isinf(largest), "the largest logit of a row must be finite", largest)
+    # The softmax is the same under any shift, so the shift needs no derivative.
+    largest = backend_of(logits).with_derivative(_no_change, largest, largest)
+    rest = xp.log(xp.sum(xp.exp(logits - largest), axis=1, keepdims=True))
+    return largest, (yield from as_scores(rest))  # a sum keeps a NaN, where XLA's `max` may not
+
+
+def _no_change(dx: Array, x: Array) -> Array:
+    return namespace(dx).zeros_like(dx)
+
+
+def log_softmax(prediction: Array) -> Checked[Array]:
+    logits = yield from _class_scores(prediction)
+    largest, rest = yield from _log_sum_exp(logits)
+    return logits - largest - rest
+
+
+def softmax_loss(prediction: Array, column: Array) -> Checked[Array]:
+    """Minus `log_softmax` in each row's own `column`, with no array of the others."""
+    logits = yield from _class_scores(prediction)
+    largest, rest = yield from _log_sum_exp(logits)
+    loss = rest[:, 0] - (at_column(logits, column) - largest[:, 0])
+    return backend_of(logits).with_derivative(_loss_change, loss, logits, column, largest, rest)
+
+
+def _loss_change(dx: Array, logits: Array, column: Array, largest: Array, rest: Array) -> Array:
+    """The gradient is softmax − one-hot. Stated so, it is one pass, and stores no softmax."""
+    xp = namespace(logits)
+    slopes = xp.exp(logits - largest - rest) - as_float(one_hot(column, logits.shape[1]))
+    return xp.sum(slopes * dx, axis=1)
 
 
 def thresholded(scores: Array, threshold: float | None, from_logits: bool | None) -> Array:

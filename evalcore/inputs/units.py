@@ -12,11 +12,19 @@ from evalcore.inputs.design import Design
 from evalcore.inputs.options import check_choice
 from evalcore.shell.checks import numbers
 from evalcore.shell.convert import MISSING_ID, to_ids
-from evalcore.shell.masks import Mask
+from evalcore.shell.masks import NO_MASK, Mask
 from evalcore.shell.numbering import factorize
 from evalcore.shell.placement import Placement
+from evalcore.shell.shortcuts import surely
 
 Over: TypeAlias = Literal["rows", "groups"]
+
+
+class Numbered(NamedTuple):
+    """Groups whose ids are already integers below `bound`, some of which may not occur."""
+
+    ids: Array
+    bound: int
 
 
 class DesignArguments(NamedTuple):
@@ -24,7 +32,7 @@ class DesignArguments(NamedTuple):
 
     mask: ArrayLike | None = None
     weights: ArrayLike | None = None
-    groups: ArrayLike | None = None
+    groups: ArrayLike | Numbered | None = None
     strata: ArrayLike | None = None
     over: Over = "rows"
 
@@ -44,20 +52,33 @@ def arrange(
     placement: Placement, data: Sequence[Array], shape: Shape, given: DesignArguments
 ) -> Checked[Arranged]:
     """Flatten the leading `shape` of the data into entries, and leave the masked ones out."""
+    (flat, design, entries), mask = yield from arrange_with_padding(placement, data, shape, given)
+    return Arranged([mask.fill(x) for x in flat], design, entries)
+
+
+def arrange_with_padding(
+    placement: Placement, data: Sequence[Array], shape: Shape, given: DesignArguments
+) -> Checked[tuple[Arranged, Mask]]:
+    """The same, but masked entries that cannot be dropped still hold what the user put there."""
     check_choice(given.over, "over", get_args(Over))
     if prod(shape) == 0:
         raise ValueError(f"there are no rows to evaluate: the data has shape {shape}")
     xp = placement.xp
-    mask = Mask()
+    mask = NO_MASK
     if given.mask is not None:
         counted = yield from entry_mask(placement, given.mask, shape)
         rule = "there are no rows to evaluate: all are masked or ignored"
         yield Check(xp.any(counted), rule, error=AllMaskedError)
         mask = Mask.of(counted)
-    flat = [mask.apply(xp.reshape(x, (prod(shape), *x.shape[len(shape) :]))) for x in data]
+    flat = [mask.drop(as_entries(x, shape)) for x in data]
     entries = Entries(shape, mask.kept)
     design = yield from located(_design(placement, flat[0].shape[0], shape, mask, given), entries)
-    return Arranged(flat, design, entries)
+    return Arranged(flat, design, entries), mask
+
+
+def as_entries(x: Array, shape: Shape) -> Array:
+    """`x` with its leading axes, which have this `shape`, as one."""
+    return namespace(x).reshape(x, (prod(shape), *x.shape[len(shape) :]))
 
 
 def _design(
@@ -73,7 +94,12 @@ def _design(
     unit = row
     units = rows
     present = present_rows
-    if given.groups is not None:
+    if isinstance(given.groups, Numbered):
+        ids, units = given.groups
+        unit = mask.apply(_per_entry(placement.array(ids, "groups"), "groups", shape, shape[:1]))
+        occurs = bincount(unit, units) > 0  # a masked entry has the id of one that counts
+        present = None if surely(xp.all(occurs)) else occurs
+    elif given.groups is not None:
         unit, units = yield from _ids(placement, given.groups, "groups", shape, mask)
         present = mask.occupied_groups(unit, units)
     design = Design(
@@ -106,12 +132,14 @@ def entry_mask(
     placement: Placement, given: ArrayLike, shape: Shape, *allowed: Shape
 ) -> Checked[Array]:
     """A mask of rows, of entries or of another `allowed` shape, as a vector over the entries."""
-    mask = placement.array(given, "mask")
-    if not is_boolean(mask):
-        mask = yield from numbers(mask, "mask")
-        yield Check((mask == 0) | (mask == 1), "mask must be Boolean or 0/1 (see weights=)", mask)
-        mask = mask == 1
-    return _per_entry(mask, "mask", shape, shape, *allowed, shape[:1])
+    mask = _per_entry(placement.array(given, "mask"), "mask", shape, shape, *allowed, shape[:1])
+    return mask if is_boolean(mask) else (yield from located(_flags(mask), Entries(shape or (1,))))
+
+
+def _flags(mask: Array) -> Checked[Array]:
+    mask = yield from numbers(mask, "mask")
+    yield Check((mask == 0) | (mask == 1), "mask must be Boolean or 0/1 (see weights=)", mask)
+    return mask != 0
 
 
 def _ids(

@@ -4,10 +4,11 @@ from evalcore.base.arrays import as_float
 from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array, ArrayLike
 from evalcore.inputs.alignment import check_column_order
-from evalcore.inputs.labels import ClassesLike, Label, declare_classes
+from evalcore.inputs.labels import ClassesLike, Label
 from evalcore.inputs.layouts import ClassLayout
 from evalcore.inputs.options import check_flags
 from evalcore.losses.entries import of_classes
+from evalcore.metrics.constructors.scoring import score_options
 from evalcore.metrics.encoding import Options
 from evalcore.metrics.families import per_example
 from evalcore.shell.placement import place
@@ -20,6 +21,8 @@ def zero_one(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Array:
     """1 where the predicted label is wrong, and else 0.
 
@@ -29,6 +32,8 @@ def zero_one(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "one_hot", "multilabel" or "tokens".
         ignore_index: A true label whose entries get a loss of 0.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry of the truth, or for each one-hot row.
@@ -41,10 +46,10 @@ def zero_one(
         >>> zero_one(["cat", "dog"], ["cat", "cat"])
         array([0., 1.])
     """
-    options = Options(classes=declare_classes(classes), layout=layout, ignore_index=ignore_index)
-    placement = place(truth, prediction)
+    options = score_options(False, None, classes, layout, ignore_index, class_axis)
+    placement = place(truth, prediction, others=(mask,))
     return of_classes(
-        per_example.incorrect, options, placement, truth, prediction, takes_scores=False
+        per_example.incorrect, options, placement, truth, prediction, mask, takes_scores=False
     )
 
 
@@ -56,6 +61,8 @@ def hinge(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Array:
     """How far the margin falls short of 1.
 
@@ -66,6 +73,8 @@ def hinge(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "one_hot", "multilabel" or "tokens".
         ignore_index: A true label whose entries get a loss of 0.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry of the truth, or for each one-hot row.
@@ -82,8 +91,9 @@ def hinge(
         Crammer and Singer (2001), On the algorithmic implementation of multiclass kernel-based
             vector machines, Journal of Machine Learning Research 2.
     """
-    options = Options(positive, declare_classes(classes), layout=layout, ignore_index=ignore_index)
-    return of_classes(per_example.hinge, options, place(truth, prediction), truth, prediction)
+    options = score_options(False, positive, classes, layout, ignore_index, class_axis)
+    placement = place(truth, prediction, others=(mask,))
+    return of_classes(per_example.hinge, options, placement, truth, prediction, mask)
 
 
 def log_loss(
@@ -95,6 +105,8 @@ def log_loss(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Array:
     """Minus the log of the true class's probability: infinite, not clipped, where that is 0.
 
@@ -106,6 +118,8 @@ def log_loss(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "one_hot", "multilabel" or "tokens".
         ignore_index: A true label whose entries get a loss of 0.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry of the truth, or for each one-hot row.
@@ -122,10 +136,10 @@ def log_loss(
         Good (1952), Rational decisions, Journal of the Royal Statistical Society B 14.
     """
     check_flags(from_logits=from_logits)
-    options = Options(positive, declare_classes(classes), None, from_logits, layout, ignore_index)
-    placement = place(truth, prediction)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
+    placement = place(truth, prediction, others=(mask,))
     return of_classes(
-        per_example.log_loss, options, placement, truth, prediction, takes_soft_labels=True
+        per_example.log_loss, options, placement, truth, prediction, mask, takes_soft_labels=True
     )
 
 
@@ -138,6 +152,8 @@ def brier(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Array:
     """The squared error of probabilities: up to 1 for two classes, and up to 2 for more.
 
@@ -149,6 +165,8 @@ def brier(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "one_hot", "multilabel" or "tokens".
         ignore_index: A true label whose entries get a loss of 0.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry of the truth, or for each one-hot row.
@@ -166,10 +184,10 @@ def brier(
             Review 78.
     """
     check_flags(from_logits=from_logits)
-    options = Options(positive, declare_classes(classes), None, from_logits, layout, ignore_index)
-    placement = place(truth, prediction)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
+    placement = place(truth, prediction, others=(mask,))
     return of_classes(
-        per_example.brier, options, placement, truth, prediction, takes_soft_labels=True
+        per_example.brier, options, placement, truth, prediction, mask, takes_soft_labels=True
     )
 
 
@@ -181,6 +199,8 @@ def cost(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Array:
     """The cost of each prediction, from a table.
 
@@ -191,6 +211,8 @@ def cost(
         classes: The labels, in the order of those rows and columns.
         layout: What a matrix of truths is: "one_hot", "multilabel" or "tokens".
         ignore_index: A true label whose entries get a loss of 0.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry of the truth, or for each one-hot row.
@@ -206,10 +228,10 @@ def cost(
     References:
         Elkan (2001), The foundations of cost-sensitive learning, IJCAI.
     """
-    options = Options(classes=declare_classes(classes), layout=layout, ignore_index=ignore_index)
+    options = score_options(False, None, classes, layout, ignore_index, class_axis)
     for frame in (costs, getattr(costs, "T", None)):
         check_column_order("costs", frame, options.classes)
-    placement = place(truth, prediction, others=(costs,))
+    placement = place(truth, prediction, others=(costs, mask))
     xp = placement.xp
 
     def look_up(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
@@ -220,4 +242,4 @@ def cost(
             raise ValueError(f"costs must be square with a row for each class, got {matrix.shape}")
         return (yield from per_example.cost(truth, prediction, matrix, labels))
 
-    return of_classes(look_up, options, placement, truth, prediction, takes_scores=False)
+    return of_classes(look_up, options, placement, truth, prediction, mask, takes_scores=False)

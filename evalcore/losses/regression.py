@@ -9,12 +9,13 @@ from evalcore.losses.entries import of_values
 from evalcore.metrics.families import per_example
 
 
-def squared(truth: ArrayLike, prediction: ArrayLike) -> Array:
+def squared(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None = None) -> Array:
     """The squared error.
 
     Args:
         truth: The true values.
         prediction: The predicted ones, in the same shape.
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry.
@@ -27,15 +28,16 @@ def squared(truth: ArrayLike, prediction: ArrayLike) -> Array:
         >>> squared([1.0, 2.0], [1.0, 5.0])
         array([0., 9.])
     """
-    return of_values(per_example.squared, truth, prediction)
+    return of_values(per_example.squared, truth, prediction, mask)
 
 
-def absolute(truth: ArrayLike, prediction: ArrayLike) -> Array:
+def absolute(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None = None) -> Array:
     """The absolute error.
 
     Args:
         truth: The true values.
         prediction: The predicted ones, in the same shape.
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry.
@@ -48,16 +50,19 @@ def absolute(truth: ArrayLike, prediction: ArrayLike) -> Array:
         >>> absolute([1.0, 2.0], [1.0, 5.0])
         array([0., 3.])
     """
-    return of_values(per_example.absolute, truth, prediction)
+    return of_values(per_example.absolute, truth, prediction, mask)
 
 
-def huber(truth: ArrayLike, prediction: ArrayLike, *, delta: float = 1.0) -> Array:
+def huber(
+    truth: ArrayLike, prediction: ArrayLike, *, delta: float = 1.0, mask: ArrayLike | None = None
+) -> Array:
     """Half the squared error up to `delta`, and linear beyond it.
 
     Args:
         truth: The true values.
         prediction: The predicted ones, in the same shape.
         delta: The size of error at which it turns linear.
+        mask: False for rows or entries that get a loss of 0, and may hold anything.
 
     Returns:
         One loss for each entry.
@@ -75,4 +80,4 @@ def huber(truth: ArrayLike, prediction: ArrayLike, *, delta: float = 1.0) -> Arr
             35.
     """
     check_between(delta, "delta", 0, inf)
-    return of_values(partial(per_example.huber, delta=delta), truth, prediction)
+    return of_values(partial(per_example.huber, delta=delta), truth, prediction, mask)

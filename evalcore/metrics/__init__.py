@@ -10,6 +10,8 @@ The metrics of labels and scores share these options:
   each row's, or for one logit its sign.
 - `layout` says what a matrix of truths is: "multilabel", "one_hot" or "tokens".
 - `ignore_index` is a true label, such as -100, whose entries do not count.
+- `class_axis` is the axis that has a column for each class or label, if that is not the last: 1 for
+  (batch, classes, tokens) or (batch, classes, height, width). With `runs=`, it is one run's axis.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -25,6 +25,7 @@ class Options:
     from_logits: bool | None = False
     layout: Layout = None
     ignore_index: Label | None = None
+    class_axis: int = -1
     offered: frozenset[str] = frozenset()
     """Which of the first four the metric has."""
 
@@ -75,6 +76,25 @@ class Encoded(NamedTuple):
 
 Encode: TypeAlias = Callable[[Options, Sequence[Array], Sequence[Array]], Checked[Encoded]]
 """From the options, the arrays that all models share and one array of each model's own."""
+
+
+@dataclass(frozen=True)
+class Entrywise:
+    """An `encode` in which an entry's features and checks depend on no other entry's scores.
+
+    Under `jit` it gets masked rows of class scores as they are, NaN and all, and what it makes of
+    them is thrown away. That saves a copy of a language model's logits.
+
+    Args:
+        encode: The function itself.
+    """
+
+    encode: Encode
+
+    def __call__(
+        self, options: Options, shared: Sequence[Array], models: Sequence[Array]
+    ) -> Checked[Encoded]:
+        return self.encode(options, shared, models)
 
 
 def finite_arrays(

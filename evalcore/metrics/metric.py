@@ -171,6 +171,11 @@ class Metric:
         return by_layout or self.axes.whole_rows
 
     @property
+    def takes_scores(self) -> bool:
+        """Whether a model's array holds scores, logits or probabilities."""
+        return self.needs in ("scores", "probabilities")
+
+    @property
     def checks_labels(self) -> bool:
         """Whether its first array holds class labels, which may be padded or miscoded."""
         return self.needs != "values" and not self.axes.whole_rows

@@ -10,8 +10,10 @@ from evalcore.inputs import codings, layouts
 from evalcore.inputs.alignment import check_column_order, check_shapes, column_names
 from evalcore.inputs.codings import LabelFacts
 from evalcore.inputs.labels import Classes
-from evalcore.inputs.units import entry_mask
+from evalcore.inputs.units import DesignArguments, as_entries, entry_mask
+from evalcore.metrics.encoding import Encoded, Entrywise
 from evalcore.metrics.metric import Metric
+from evalcore.shell.masks import Mask
 from evalcore.shell.placement import Placement
 
 
@@ -23,8 +25,27 @@ class Reading(NamedTuple):
     models: Sequence[Array]
 
 
+def classes_last(
+    placement: Placement, metric: Metric, arrays: Mapping[str, Array], design: DesignArguments
+) -> tuple[Mapping[str, Array], DesignArguments]:
+    """The arrays of a metric with a truth, checked for shape and with any axis of classes last."""
+    layout = metric.options.layout
+    axis = metric.options.class_axis
+    if metric.axes.whole_rows:
+        return arrays, design
+    arrays = layouts.classes_last(layout, arrays, axis, metric.takes_scores)
+    if layout != "multilabel" or axis == -1:
+        return arrays, design
+    ndim = next(iter(arrays.values())).ndim
+    mask, weights = (
+        None if x is None else layouts.moved_last(placement.array(x, name), axis, ndim)
+        for name, x in (("mask", design.mask), ("weights", design.weights))
+    )
+    return arrays, design._replace(mask=mask, weights=weights)
+
+
 def entry_shape(metric: Metric, arrays: Mapping[str, Array]) -> Shape:
-    """Check the arrays' shapes, and return the leading axes, which index entries."""
+    """The leading axes, which index entries, of arrays that have to agree in them."""
     first, *others = arrays.values()
     layout = metric.options.layout
     if metric.arguments is None:
@@ -35,7 +56,8 @@ def entry_shape(metric: Metric, arrays: Mapping[str, Array]) -> Shape:
     if metric.axes.whole_rows:
         check_shapes(arrays)
         return (first.shape[0],)
-    layouts.check_shapes_for(layout, arrays, metric.needs in ("scores", "probabilities"))
+    if "truth" not in metric.arguments:
+        check_shapes(arrays, -1 if metric.takes_scores else None)
     shape = tuple(first.shape[:-1] if layout == "one_hot" or metric.takes_present else first.shape)
     if metric.axes.needs_layout and layout is None and prod(shape[1:]) > 1:
         raise ValueError(
@@ -53,7 +75,7 @@ def named_columns(metric: Metric, given: Mapping[str, object]) -> Classes | None
     names = metric.options.classes
     if has_columns and not names:
         names = cast(Classes | None, column_names(truth))
-    if has_columns or metric.needs in ("scores", "probabilities"):
+    if has_columns or metric.takes_scores:
         for name, value in given.items():
             if names or value is not truth:
                 check_column_order(name, value, names)
@@ -84,11 +106,43 @@ def without_absent(
         return data, present
     if mask is None and ignore_index is None:
         return [truth, present, *models], None
-    truth, *models = (layouts.fill_absent(x, present) for x in data)
+    of_cells = Mask(present=as_entries(present, cells))
+    truth, *models = (xp.reshape(of_cells.fill(as_entries(x, cells)), x.shape) for x in data)
     return [truth, present, *models], xp.any(xp.reshape(present, (*shape, -1)), axis=-1)
 
 
-def with_class_numbers(given: Reading, names: Classes | None) -> Checked[Reading]:
+def encode_entries(
+    metric: Metric, data: list[Array], models: int, mask: Mask, names: Classes | None, shape: Shape
+) -> Checked[tuple[Encoded, LabelFacts, Sequence[Array]]]:
+    """From flattened arrays, the models' being last, whose masked entries may hold anything.
+
+    Returns:
+        The features, what the labels show, and the arrays that `encode` got as the truth.
+    """
+    has_class_scores = metric.takes_scores and not metric.takes_present
+    isolates = isinstance(metric.encode, Entrywise) and has_class_scores
+    isolates = isolates and any(x.ndim == 2 for x in data)
+
+    def ready(arrays: Sequence[Array]) -> list[Array]:
+        return [mask.isolate(x) if isolates and x.ndim == 2 else mask.fill(x) for x in arrays]
+
+    given = Reading(metric, ready(data[:-models]), ready(data[-models:]))
+    read = yield from mask.excusing(_with_class_numbers(given, names))
+    if read.shared[0].ndim < given.shared[0].ndim:  # the classes of one-hot padding mean nothing
+        read = read._replace(shared=ready(read.shared))
+    facts = yield from _check_codings(read, shape, mask)
+    computation = metric.encode(read.metric.options, read.shared, read.models)
+    if not isolates:
+        return (yield from computation), facts, read.shared
+    encoded = yield from mask.excusing(computation)
+    # Models that share a feature, such as the truth, go on sharing it.
+    filled = {id(x): x for features in encoded.models for x in features}
+    filled = {key: mask.fill(x) for key, x in filled.items()}
+    each = [tuple(filled[id(x)] for x in features) for features in encoded.models]
+    return encoded._replace(models=each), facts, read.shared
+
+
+def _with_class_numbers(given: Reading, names: Classes | None) -> Checked[Reading]:
     """With one-hot rows as class numbers, unless the metric takes them as they are."""
     metric, (truth, *_), models = given
     layout = metric.options.layout
@@ -114,7 +168,7 @@ def with_class_numbers(given: Reading, names: Classes | None) -> Checked[Reading
     return Reading(metric, [truth], models)
 
 
-def check_codings(reading: Reading, shape: Shape) -> Checked[LabelFacts]:
+def _check_codings(reading: Reading, shape: Shape, mask: Mask) -> Checked[LabelFacts]:
     """Refuse labels that have a second reading. A stream judges the returned facts at its end."""
     metric, (truth, *_), models = reading
     options = metric.options
@@ -126,11 +180,13 @@ def check_codings(reading: Reading, shape: Shape) -> Checked[LabelFacts]:
     takes_any_label = metric.needs == "labels" or options.positive is not None
     if takes_any_label and (not classes or options.layout == "multilabel"):
         predictions = models if metric.needs == "labels" else [None]
-        of_models = yield from in_turn(*(codings.facts_of(truth, x) for x in predictions))
+        of_models = yield from in_turn(*(codings.facts_of(truth, x, mask) for x in predictions))
     if not classes and not metric.takes_present:
         for scores in models:
             if scores.ndim == 2:
-                yield Conditional("all_rows", codings.require_counted_from_zero(truth, scores))
+                yield Conditional(
+                    "all_rows", codings.require_counted_from_zero(truth, scores, mask)
+                )
     of_matrix = LabelFacts()
     of_batch = LabelFacts()
     is_matrix = options.layout is None and prod(shape[1:]) > 1 and any(x.ndim == 1 for x in models)

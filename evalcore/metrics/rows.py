@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evalcore.base.arrays import as_float, as_integer, is_boolean, is_text, namespace
-from evalcore.base.checks import Check, Checked, in_turn, located
+from evalcore.base.checks import Check, Checked, Entries, in_turn, located
 from evalcore.base.types import Array
 from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.codings import LabelFacts
 from evalcore.inputs.design import Design
 from evalcore.inputs.layouts import WITH_COLUMNS
-from evalcore.inputs.units import DesignArguments, arrange
+from evalcore.inputs.units import DesignArguments, arrange, arrange_with_padding
 from evalcore.metrics import reading
 from evalcore.metrics.arguments import by_name, check_pairing, shared_arrays
 from evalcore.metrics.encoding import Encoded, Features
@@ -32,6 +32,10 @@ class Rows(NamedTuple):
     """What the labels show of a second reading, which a stream judges after its last batch."""
     epsilons: tuple[float, ...] = ()
     """For each model, the relative rounding of its coarsest array."""
+    entries: Entries | None = None
+    """Where the entries came from, so that a stream can line its own keywords up with them."""
+    truth: Sequence[Array] = ()
+    """Each entry's truth, and for rows of labels which are present. Padding may hold anything."""
 
     def of_models(self, models: range) -> "Rows":
         chosen = slice(models.start, models.stop)
@@ -104,27 +108,23 @@ def _with_truth(
     """For a metric of a truth and a prediction, from the `arrays` that were `given` so."""
     if len(each[0]) > 1:  # each model came with the truth
         arrays = yield from _with_one_truth(arrays, [next(iter(own)) for own in each])
-    shape = reading.entry_shape(metric, arrays)
+    moved, arguments = reading.classes_last(placement, metric, arrays, arguments)
+    shape = reading.entry_shape(metric, moved)
     names = reading.named_columns(metric, given)
-    data, mask = yield from reading.without_absent(
-        placement, metric, [*arrays.values()], shape, arguments.mask
+    data, counted = yield from reading.without_absent(
+        placement, metric, [*moved.values()], shape, arguments.mask
     )
-    data, design, entries = yield from arrange(
-        placement, data, shape, arguments._replace(mask=mask)
+    (data, design, entries), mask = yield from arrange_with_padding(
+        placement, data, shape, arguments._replace(mask=counted)
     )
-
-    def of_entries() -> Checked[tuple[Encoded, LabelFacts]]:
-        laid_out = reading.Reading(metric, data[: -len(each)], data[-len(each) :])
-        read = yield from reading.with_class_numbers(laid_out, names)
-        facts = yield from reading.check_codings(read, shape)
-        return (yield from metric.encode(read.metric.options, read.shared, read.models)), facts
-
-    encoded, facts = yield from located(of_entries(), entries)
+    encoded, facts, truth = yield from located(
+        reading.encode_entries(metric, data, len(each), mask, names, shape), entries
+    )
     labels = encoded.labels
     if labels and metric.options.layout in WITH_COLUMNS:
         labels = names or labels
     described = replace(metric, bounds=encoded.bounds or metric.bounds, labels=labels)
-    return rows_from(described, encoded, design)._replace(facts=facts)
+    return rows_from(described, encoded, design)._replace(facts=facts, entries=entries, truth=truth)
 
 
 def _without_truth(
@@ -143,14 +143,15 @@ def _without_truth(
         encoded = yield from located(
             metric.encode(metric.options, data[:shared], data[shared:]), entries
         )
-        return rows_from(metric, encoded, design)
+        return rows_from(metric, encoded, design)._replace(entries=entries)
     each = [data[start : start + own] for start in range(shared, len(data), own)]
     shapes = list(dict.fromkeys(tuple(x.shape for x in model) for model in each))
     if len(shapes) > 1:
         raise ValueError(f"the models' arrays differ in shape: {shapes}")
     apart = (metric.encode(metric.options, data[:shared] + x[:-1], x[-1:]) for x in each)
     found = yield from located(in_turn(*apart), entries)
-    return rows_from(metric, found[0]._replace(models=[x.models[0] for x in found]), design)
+    encoded = found[0]._replace(models=[x.models[0] for x in found])
+    return rows_from(metric, encoded, design)._replace(entries=entries)
 
 
 def _with_one_truth(arrays: dict[str, Array], truths: list[str]) -> Checked[dict[str, Array]]:

@@ -1,11 +1,16 @@
 """Masked entries are dropped. Under `jit`, where shapes are fixed, they stay with no weight."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
-from evalcore.base.arrays import as_integer, bincount, namespace, segment_sum
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_integer, bincount, is_real, namespace, segment_sum
+from evalcore.base.checks import Checked, Conditional
 from evalcore.base.types import Array
 from evalcore.shell.numbering import factorize
 from evalcore.shell.shortcuts import is_readable
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,60 @@ class Mask:
 
     def apply(self, x: Array) -> Array:
         """`x` without its masked entries, or with a valid entry in place of each."""
+        return self.fill(self.drop(x))
+
+    def drop(self, x: Array) -> Array:
+        """`x` without its masked entries, unless they stay."""
+        return x if self.kept is None else x[self.kept]
+
+    def fill(self, x: Array) -> Array:
+        """`x` with the first entry that counts in place of each masked one, so that checks pass."""
         if self.present is None:
-            return x if self.kept is None else x[self.kept]
+            return x
+        xp = namespace(x, self.present)
+        if is_readable(x, self.present):
+            stand_in = xp.take(
+                x, xp.argmax(xp.astype(self.present, xp.int8), keepdims=True), axis=0
+            )
+        else:
+            # A sum is taken on each device apart, where indexing would gather all rows onto each.
+            index = xp.arange(x.shape[0])
+            is_first = index == xp.min(xp.where(self.present, index, x.shape[0]))
+            stand_in = xp.sum(_zero_unless(is_first, x), axis=0, keepdims=True)
+        return xp.where(_along_rows(self.present, x), x, xp.astype(stand_in, x.dtype, copy=False))
+
+    def isolate(self, x: Array) -> Array:
+        """`x` for a formula that takes each entry on its own, and whose results are masked later.
+
+        A compiled program then makes no copy of `x`. Padding stays as it is, and has no gradient.
+        """
+        if self.present is None or is_readable(x, self.present):
+            return self.fill(x)
+        return backend_of(x).with_derivative(_of_present, x, x, self.present) if is_real(x) else x
+
+    def excusing(self, computation: Checked[T]) -> Checked[T]:
+        """`computation`, whose checks pass at masked entries, and all pass if all are masked."""
+        if self.present is None:
+            return (yield from computation)
         xp = namespace(self.present)
-        stand_in = x[xp.argmax(self.present)]
-        return xp.where(xp.reshape(self.present, (-1,) + (1,) * (x.ndim - 1)), x, stand_in)
+        while True:
+            try:
+                check = next(computation)
+            except StopIteration as finished:
+                result: T = finished.value
+                return result
+            if isinstance(check, Conditional):
+                yield check._replace(checks=self.excusing(check.checks))
+                continue
+            ok = xp.asarray(check.ok)
+            is_of_entries = ok.shape[:1] == self.present.shape
+            matters = _along_rows(self.present, ok) if is_of_entries else xp.any(self.present)
+            yield check._replace(ok=ok | ~matters)
+
+    def count(self, flags: Array) -> Array:
+        """How many of the `flags` are set, in entries that count."""
+        counted = flags if self.present is None else flags & _along_rows(self.present, flags)
+        return namespace(flags).count_nonzero(counted)
 
     def renumber(self, ids: Array, count: int) -> tuple[Array, int]:
         """Close the gaps that dropping entries left in `ids`, which were below `count`."""
@@ -44,3 +98,20 @@ class Mask:
         if self.present is None and not is_readable(group):
             return bincount(group, count) > 0
         return self.occupied(group, count)
+
+
+NO_MASK = Mask()
+
+
+def _along_rows(flags: Array, x: Array) -> Array:
+    """A flag for each row, in a shape that broadcasts against `x`."""
+    return namespace(flags).reshape(flags, (-1,) + (1,) * (x.ndim - 1))
+
+
+def _zero_unless(flags: Array, x: Array) -> Array:
+    xp = namespace(flags, x)
+    return xp.where(_along_rows(flags, x), x, xp.zeros_like(x))
+
+
+def _of_present(dx: Array, x: Array, present: Array) -> Array:
+    return _zero_unless(present, dx)

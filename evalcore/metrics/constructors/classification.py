@@ -75,7 +75,7 @@ def exact_match(**options: Unpack[LabelOptions]) -> Metric:
     given = metric.options
     if given.layout in ("multilabel", "one_hot"):
         return replace(accuracy(**options), name="exact_match")
-    if given.decides:
+    if given.decides or given.class_axis != -1:
         raise ValueError('exact_match takes scores only with layout="multilabel" or "one_hot"')
     kept = Options(layout=given.layout, ignore_index=given.ignore_index)
     return replace(metric, options=kept, axes=Axes(whole_rows=True))

@@ -5,7 +5,7 @@ from math import inf
 from typing import TypedDict
 
 from evalcore.inputs.labels import ClassesLike, Label, declare_classes
-from evalcore.inputs.layouts import ClassLayout, check_layout
+from evalcore.inputs.layouts import ClassLayout, check_class_axis, check_layout
 from evalcore.inputs.options import check_between, check_flags
 from evalcore.metrics.encoding import Options
 from evalcore.metrics.metric import Metric
@@ -20,6 +20,7 @@ class LabelOptions(TypedDict, total=False):
     from_logits: bool
     layout: ClassLayout
     ignore_index: Label | None
+    class_axis: int
 
 
 def is_multilabel(given: LabelOptions) -> bool:
@@ -38,6 +39,7 @@ def of_labels(metric: Metric, given: LabelOptions, higher_is_better: bool = True
         from_logits=given.get("from_logits", False),
         layout=given.get("layout"),
         ignore_index=given.get("ignore_index"),
+        class_axis=check_class_axis(given.get("class_axis", -1)),
         offered=frozenset(known),
     )
     check_flags(from_logits=options.from_logits)

@@ -28,6 +28,7 @@ def roc_auc(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """The area under the ROC curve; for many classes or labels, of each against the rest.
 
@@ -41,6 +42,7 @@ def roc_auc(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "multilabel", "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and scores: one for each row, or a column for each class.
@@ -57,7 +59,7 @@ def roc_auc(
         Hanley and McNeil (1982), The meaning and use of the area under a receiver operating
             characteristic (ROC) curve, Radiology 143.
     """
-    options = score_options(from_logits, positive, classes, layout, ignore_index)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
     return _area(ROC_AUC, average, options)
 
 
@@ -69,6 +71,7 @@ def average_precision(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """The mean of the precision at each positive, with no interpolation.
 
@@ -79,6 +82,7 @@ def average_precision(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "multilabel", "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and scores: one for each row, or a column for each class.
@@ -94,5 +98,5 @@ def average_precision(
     References:
         Manning, Raghavan and Schütze (2008), Introduction to Information Retrieval, section 8.4.
     """
-    options = score_options(from_logits, positive, classes, layout, ignore_index)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
     return _area(AVERAGE_PRECISION, average, options)

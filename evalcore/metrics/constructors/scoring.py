@@ -9,9 +9,9 @@ from evalcore.base.checks import Checked
 from evalcore.base.functions import bind
 from evalcore.base.types import Array
 from evalcore.inputs.labels import ClassesLike, Label, declare_classes
-from evalcore.inputs.layouts import ClassLayout, check_layout
+from evalcore.inputs.layouts import ClassLayout, check_class_axis, check_layout
 from evalcore.inputs.options import MAX_COUNT, check_count, check_flags
-from evalcore.metrics.encoding import Axes, Encode, Encoded, Options
+from evalcore.metrics.encoding import Axes, Encode, Encoded, Entrywise, Options
 from evalcore.metrics.families import per_example
 from evalcore.metrics.families.calibration import calibration_error
 from evalcore.metrics.families.means import mean_metric
@@ -26,6 +26,7 @@ def score_options(
     classes: ClassesLike,
     layout: ClassLayout,
     ignore_index: Label | None,
+    class_axis: int,
 ) -> Options:
     """The checked options of a metric of scores or probabilities."""
     check_layout(layout, ignore_index)
@@ -35,6 +36,7 @@ def score_options(
         from_logits=from_logits,
         layout=layout,
         ignore_index=ignore_index,
+        class_axis=check_class_axis(class_axis),
         offered=frozenset({"positive", "classes", "from_logits"}),
     )
 
@@ -57,6 +59,7 @@ def top_k_accuracy(
     classes: ClassesLike = None,
     layout: Literal["tokens", "one_hot"] | None = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """The proportion of rows whose true class is among the `k` highest scores.
 
@@ -65,6 +68,7 @@ def top_k_accuracy(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and a column of scores for each class.
@@ -79,7 +83,7 @@ def top_k_accuracy(
     """
     check_count(k, "k", most=MAX_COUNT)
     check_layout(layout, ignore_index, (None, "tokens", "one_hot"))
-    options = score_options(False, None, classes, layout, ignore_index)
+    options = score_options(False, None, classes, layout, ignore_index, class_axis)
     return replace(
         mean_metric(f"top_{k}_accuracy", bind(per_example.in_top_k, k=k)),
         bounds=(0.0, 1.0),
@@ -96,6 +100,7 @@ def log_loss(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """The mean of `losses.log_loss`. A probability of 0 for a true class is an error.
 
@@ -108,6 +113,7 @@ def log_loss(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "multilabel", "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and probabilities: one for each row, or a column for each
@@ -124,7 +130,7 @@ def log_loss(
     References:
         Good (1952), Rational decisions, Journal of the Royal Statistical Society B 14.
     """
-    options = score_options(from_logits, positive, classes, layout, ignore_index)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
     metric = mean_metric("log_loss", per_example.log_loss)
     return _of_probabilities(metric, inf, ONE_LOSS_FOR_EACH_LABEL, options)
 
@@ -136,6 +142,7 @@ def brier(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """The mean of `losses.brier`. Its layouts are those of `log_loss`.
 
@@ -145,6 +152,7 @@ def brier(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "multilabel", "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and probabilities: one for each row, or a column for each
@@ -162,9 +170,10 @@ def brier(
         Brier (1950), Verification of forecasts expressed in terms of probability, Monthly Weather
             Review 78.
     """
-    options = score_options(from_logits, positive, classes, layout, ignore_index)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
     metric = mean_metric("brier", per_example.brier)
-    metric = replace(metric, encode=bind(_at_most_one_for_two_classes, encode=metric.encode))
+    encode = bind(_at_most_one_for_two_classes, encode=metric.encode)
+    metric = replace(metric, encode=Entrywise(encode))
     return _of_probabilities(metric, 2.0, ONE_LOSS_FOR_EACH_LABEL, options)
 
 
@@ -184,6 +193,7 @@ def ece(
     classes: ClassesLike = None,
     layout: ClassLayout = None,
     ignore_index: Label | None = None,
+    class_axis: int = -1,
 ) -> Metric:
     """Expected calibration error over equal bins that hold their upper edge.
 
@@ -197,6 +207,7 @@ def ece(
         classes: The labels, in the order of the columns.
         layout: What a matrix of truths is: "multilabel", "one_hot" or "tokens".
         ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
 
     Returns:
         The metric, which takes the truth and probabilities: one for each row, or a column for each
@@ -215,5 +226,5 @@ def ece(
             binning, AAAI.
     """
     metric = calibration_error(check_count(bins, "bins", most=MAX_COUNT))
-    options = score_options(from_logits, positive, classes, layout, ignore_index)
+    options = score_options(from_logits, positive, classes, layout, ignore_index, class_axis)
     return _of_probabilities(metric, 1.0, Axes(pools_labels=True), options)

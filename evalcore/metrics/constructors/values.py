@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 from math import inf
+from typing import Literal
 
 from evalcore.base.functions import bind
-from evalcore.inputs.options import MAX_COUNT, Bounds, check_bounds, check_count
+from evalcore.inputs.labels import ClassesLike, Label
+from evalcore.inputs.layouts import check_layout
+from evalcore.inputs.options import MAX_COUNT, Bounds, check_bounds, check_count, check_flags
+from evalcore.metrics.constructors.scoring import log_loss
 from evalcore.metrics.families import per_example
-from evalcore.metrics.families.means import EXP, mean_metric, values_within
+from evalcore.metrics.families.means import EXP, formula_of, mean_metric, values_within
 from evalcore.metrics.families.median import MEDIAN
 from evalcore.metrics.formula import Mean
 from evalcore.metrics.metric import Metric
@@ -48,18 +52,57 @@ def median() -> Metric:
     return MEDIAN
 
 
-def perplexity() -> Metric:
+def perplexity(
+    *,
+    from_logits: bool = False,
+    classes: ClassesLike = None,
+    layout: Literal["tokens", "one_hot"] | None = None,
+    ignore_index: Label | None = None,
+    class_axis: int = -1,
+) -> Metric:
     """The exponential of the mean of per-token negative log-likelihoods, in nats.
 
+    Args:
+        from_logits: It takes the true tokens and a model's logits, as `log_loss` does. The other
+            options are for this form alone.
+        classes: The labels, in the order of the columns.
+        layout: What a matrix of truths is: "one_hot" or "tokens".
+        ignore_index: A true label whose entries do not count.
+        class_axis: The axis that has the classes, such as 1 for (batch, classes, tokens).
+
     Returns:
-        The metric, which takes one array.
+        The metric, which takes one array of negative log-likelihoods, or the truth and logits.
+
+    Raises:
+        ValueError: If an option's value is not valid, or two do not go together.
+        TypeError: If an option has the wrong type, or is given without `from_logits`.
 
     Example:
         >>> round(float(perplexity()([0.5, 1.5])), 3)
         2.718
+        >>> round(float(perplexity(from_logits=True)([0, 2], [[0.0] * 4] * 2)), 3)
+        4.0
     """
-    metric = mean_metric("perplexity", per_example.negative_log_likelihoods, Mean(EXP))
-    return replace(metric, arguments=("values",), bounds=(1.0, inf), higher_is_better=False)
+    check_flags(from_logits=from_logits)
+    check_layout(layout, ignore_index, (None, "tokens", "one_hot"))
+    if from_logits:
+        metric = log_loss(
+            from_logits=True,
+            classes=classes,
+            layout=layout,
+            ignore_index=ignore_index,
+            class_axis=class_axis,
+        )
+        metric = replace(metric, name="perplexity", value=formula_of(Mean(EXP)))
+    elif class_axis != -1 or any(x is not None for x in (classes, layout, ignore_index)):
+        raise TypeError(
+            "perplexity has those options only with from_logits=True; to leave out some negative "
+            "log-likelihoods, use mask="
+        )
+    else:
+        metric = mean_metric("perplexity", per_example.negative_log_likelihoods, Mean(EXP))
+        metric = replace(metric, arguments=("values",))
+    return replace(metric, bounds=(1.0, inf), higher_is_better=False)
 
 
 def pass_at_k(k: int = 1) -> Metric:

@@ -11,7 +11,7 @@ from evalcore.base.functions import bind
 from evalcore.base.types import Array
 from evalcore.inputs.labels import is_positive, true_column
 from evalcore.inputs.scores import probabilities
-from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.encoding import Encoded, Entrywise, Features, Options
 from evalcore.metrics.formula import Context, Formula
 from evalcore.metrics.metric import Metric, RunningSums
 from evalcore.metrics.statistics import Sparse, sparse
@@ -25,7 +25,7 @@ def calibration_error(bins: int) -> Metric:
         name="ece",
         bounds=(0.0, 1.0),
         higher_is_better=False,
-        encode=_encode,
+        encode=Entrywise(_encode),
         statistics=bind(_statistics, bins=bins),
         value=Formula(_value, "calibration", smooth=True, wide=False, signed_terms=gaps),
         stream=bind(_stream, bins=bins),

@@ -15,7 +15,7 @@ from evalcore.base.functions import bind
 from evalcore.base.types import Array
 from evalcore.inputs import labels
 from evalcore.inputs.labels import Classes
-from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.encoding import Encoded, Entrywise, Features, Options
 from evalcore.metrics.families import per_example, rates
 from evalcore.metrics.families.rates import AveragedRate, Counts, Rate, over_classes
 from evalcore.metrics.formula import Context, Formula
@@ -55,7 +55,7 @@ def averaged_rate(name: str, averaged: AveragedRate) -> Metric:
     step = bind(_step_of_rate, averaged=averaged)
     return Metric(
         name=name,
-        encode=bind(_encode_classes, per_class=per_class),
+        encode=Entrywise(bind(_encode_classes, per_class=per_class)),
         statistics=_statistics,
         value=_formula(averaged, step, is_macro=averaged.average == "macro"),
         stream=bind(_stream, default_classes=None, per_class=per_class),
@@ -68,7 +68,7 @@ def agreement(of_counts: Callable[[Counts], Array]) -> Metric:
     macro_recall = bind(_step_of_rate, averaged=AveragedRate(rates.RECALL, "macro"))
     return Metric(
         name=of_counts.__name__,
-        encode=bind(_encode_two_or_more, name=of_counts.__name__),
+        encode=Entrywise(bind(_encode_two_or_more, name=of_counts.__name__)),
         statistics=_statistics,
         value=_formula(of_counts, macro_recall if is_macro else _step_of_correlation, is_macro),
         stream=bind(_stream, default_classes=(0, 1), per_class=False),

@@ -10,7 +10,7 @@ from evalcore.base.checks import Check, Checked, in_turn
 from evalcore.base.functions import bind
 from evalcore.base.types import Array
 from evalcore.inputs.options import Bounds
-from evalcore.metrics.encoding import Encoded, Features, Options
+from evalcore.metrics.encoding import Encoded, Entrywise, Features, Options
 from evalcore.metrics.formula import Context, Formula, Link, Mean
 from evalcore.metrics.metric import Metric, RunningSums
 from evalcore.metrics.statistics import Dense, MeanColumns, Statistics
@@ -38,9 +38,10 @@ EXP = Link(_exp, (0.0, inf))
 def mean_metric(name: str, score: Score, mean: Mean = Mean(), is_finite: bool = False) -> Metric:
     """The mean of `score`, which is checked unless it `is_finite` by its own checks."""
     checked_as = None if is_finite else f"each example's {name}"
+    encode = bind(_encode, score=score, checked_as=checked_as, may_be_binary=mean.may_be_binary)
     return Metric(
         name=name,
-        encode=bind(_encode, score=score, checked_as=checked_as, may_be_binary=mean.may_be_binary),
+        encode=Entrywise(encode),
         statistics=_statistics,
         value=formula_of(mean),
         stream=_stream,

@@ -56,12 +56,11 @@ def log_loss(options: Options, truth: Array, prediction: Array) -> Checked[Array
     if truth.ndim == 2:
         return (yield from _cross_entropy(options, truth, prediction))
     if options.from_logits:
-        logits = yield from scores.as_scores(prediction)
-        if logits.ndim == 1:
-            margin = yield from _margin(options, truth, logits)
-            return xp.logaddexp(xp.zeros_like(logits), -margin)
-        column = yield from true_column(truth, logits, options.classes)
-        return 0.0 - at_column((yield from scores.log_softmax(logits)), column)
+        if prediction.ndim == 2:
+            column = yield from true_column(truth, prediction, options.classes)
+            return (yield from scores.softmax_loss(prediction, column))
+        margin = yield from _margin(options, truth, (yield from scores.as_scores(prediction)))
+        return xp.logaddexp(xp.zeros_like(margin), -margin)
     p = yield from scores.probabilities(prediction)
     if p.ndim == 1:
         p = xp.where((yield from is_positive(truth, options.positive)), p, 1 - p)
@@ -81,7 +80,7 @@ def _cross_entropy(options: Options, truth: Array, prediction: Array) -> Checked
     xp = namespace(prediction)
     t = yield from scores.soft_labels(truth)
     if options.from_logits:
-        logs = yield from scores.log_softmax((yield from scores.as_scores(prediction)))
+        logs = yield from scores.log_softmax(prediction)
     else:
         logs = _log((yield from scores.probabilities(prediction)))
     return 0.0 - xp.sum(t * xp.where(t == 0, 0.0, logs), axis=1)
@@ -109,14 +108,14 @@ def cost(truth: Array, prediction: Array, costs: Array, classes: Classes) -> Che
 
 def decide(options: Options, truth: Array, prediction: Array) -> Checked[tuple[Array, Array]]:
     """The true and the predicted classes, where `prediction` holds scores."""
-    score = yield from scores.as_scores(prediction)
-    if score.ndim == 1:
+    if prediction.ndim == 1:
+        score = yield from scores.as_scores(prediction)
         actual = yield from is_positive(truth, options.positive)
         return actual, scores.thresholded(score, options.threshold, options.from_logits)
     if options.threshold is not None:
         raise ValueError("threshold= needs one score for each row, got a column for each class")
-    actual = yield from true_column(truth, score, options.classes)
-    return actual, namespace(score).argmax(score, axis=1)
+    predicted = yield from scores.top_column(prediction)
+    return (yield from true_column(truth, prediction, options.classes)), predicted
 
 
 def correct(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
