@@ -11,9 +11,11 @@ from evalcore.losses.entries import of_classes
 from evalcore.metrics.constructors.scoring import score_options
 from evalcore.metrics.encoding import Options
 from evalcore.metrics.families import per_example
+from evalcore.shell.calls import elementwise_program
 from evalcore.shell.placement import place
 
 
+@elementwise_program
 def zero_one(
     truth: ArrayLike,
     prediction: ArrayLike,
@@ -53,6 +55,7 @@ def zero_one(
     )
 
 
+@elementwise_program
 def hinge(
     truth: ArrayLike,
     prediction: ArrayLike,
@@ -96,6 +99,7 @@ def hinge(
     return of_classes(per_example.hinge, options, placement, truth, prediction, mask)
 
 
+@elementwise_program
 def log_loss(
     truth: ArrayLike,
     prediction: ArrayLike,
@@ -143,6 +147,7 @@ def log_loss(
     )
 
 
+@elementwise_program
 def brier(
     truth: ArrayLike,
     prediction: ArrayLike,
@@ -191,6 +196,7 @@ def brier(
     )
 
 
+@elementwise_program
 def cost(
     truth: ArrayLike,
     prediction: ArrayLike,

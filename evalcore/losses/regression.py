@@ -7,8 +7,10 @@ from evalcore.base.types import Array, ArrayLike
 from evalcore.inputs.options import check_between
 from evalcore.losses.entries import of_values
 from evalcore.metrics.families import per_example
+from evalcore.shell.calls import elementwise_program
 
 
+@elementwise_program
 def squared(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None = None) -> Array:
     """The squared error.
 
@@ -31,6 +33,7 @@ def squared(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None =
     return of_values(per_example.squared, truth, prediction, mask)
 
 
+@elementwise_program
 def absolute(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None = None) -> Array:
     """The absolute error.
 
@@ -53,6 +56,7 @@ def absolute(truth: ArrayLike, prediction: ArrayLike, *, mask: ArrayLike | None 
     return of_values(per_example.absolute, truth, prediction, mask)
 
 
+@elementwise_program
 def huber(
     truth: ArrayLike, prediction: ArrayLike, *, delta: float = 1.0, mask: ArrayLike | None = None
 ) -> Array:

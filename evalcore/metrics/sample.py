@@ -17,6 +17,7 @@ from evalcore.metrics.formula import Context
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rows import Rows, collapse, encode
 from evalcore.metrics.statistics import Statistics, Table, side_by_side
+from evalcore.shell.calls import program
 from evalcore.shell.numbering import FEW_CELLS
 
 MOST_CELLS = 4096
@@ -175,6 +176,7 @@ def defined(sample: Sample) -> Checked[Sample]:
     return sample
 
 
+@program
 def value_of(
     metric: Metric, data: Sequence[object], weights: ArrayLike | None, mask: ArrayLike | None
 ) -> Array:
