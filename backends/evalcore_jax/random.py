@@ -1,7 +1,7 @@
 """The `Random` protocol: `jax.random`, except where it is slow or inaccurate in float32."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from math import prod
 from typing import cast
 
@@ -19,7 +19,7 @@ LARGEST_BINOMIAL = 2**20
 LARGEST_RATE = 2**16
 SCRAMBLE_ROUNDS = 24
 
-_key_of = jax.jit(jax.random.key)
+THREEFRY = "threefry2x32"
 
 fold = jax.random.fold_in
 
@@ -33,14 +33,26 @@ def seed(rng: Seed) -> Array:
 
 
 def key(rng: Seed) -> Array:
-    if isinstance(rng, int | np.integer) and rng >= 0:
-        return cast(Array, _key_of(seed(rng)))
-    if isinstance(rng, Array):
-        if jnp.issubdtype(rng.dtype, jax.dtypes.prng_key) and rng.shape == ():
-            return rng
-        if jnp.issubdtype(rng.dtype, jnp.integer) and rng.shape in ((), (2,)):
-            return cast(Array, jax.random.wrap_key_data(rng) if rng.shape else _key_of(rng))
+    given = seed(rng)
+    if isinstance(given, Array) or given is not rng:
+        is_key = jnp.issubdtype(given.dtype, jax.dtypes.prng_key) and given.shape == ()
+        if is_key and jax.random.key_impl(given) == THREEFRY:
+            return given
+        is_seed = jnp.issubdtype(given.dtype, jnp.integer) and given.shape == ()
+        is_raw_key = given.dtype == np.uint32 and given.shape in ((2,), (4,))
+        if is_key or is_seed or is_raw_key:
+            return cast(Array, _as_threefry(given))
     raise TypeError(f"rng must be an integer from 0 up, or one JAX key; got {rng!r}")
+
+
+@jax.jit
+def _as_threefry(given: Array) -> Array:
+    """Other generators draw differently in each batch of `vmap`, or fail under `shard_map`."""
+    if given.shape == () and jnp.issubdtype(given.dtype, jnp.integer):
+        return jax.random.key(given, impl=THREEFRY)
+    words = jax.random.key_data(given) if given.shape == () else given
+    start = jax.random.wrap_key_data(jnp.resize(words, (2,)), impl=THREEFRY)
+    return cast(Array, reduce(fold, words[2:], start))
 
 
 def _words(key: Array, shape: Shape) -> Array:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any, ParamSpec, TypeVar, cast
@@ -35,6 +36,17 @@ def program(function: Callable[P, T]) -> Callable[P, T]:
 def elementwise_program(function: Callable[P, T]) -> Callable[P, T]:
     """The same for a result with an entry for each of the data's, which is sharded as they are."""
     return _public(function, per_entry=True)
+
+
+def with_standard_promotion(function: Callable[P, T]) -> Callable[P, T]:
+    """For any other public call that computes with JAX, so that no strict setting breaks it."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        with runtime().standard_promotion() if "jax" in sys.modules else nullcontext():
+            return function(*args, **kwargs)
+
+    return call
 
 
 def _public(function: Callable[P, T], per_entry: bool) -> Callable[P, T]:
