@@ -1,7 +1,7 @@
 """The `Backend` protocol on JAX."""
 
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial
 from typing import ParamSpec, TypeVar, cast
 
 import jax
@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from evalcore.backend import Random, Runtime, Special
 from evalcore.base.types import Array, Namespace, Numeric
-from evalcore_jax import derivatives, loops, namespace, random, runtime, special
+from evalcore_jax import derivatives, loops, meshes, namespace, random, runtime, special
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -19,6 +19,15 @@ FEWEST_PER_TOTAL = 256
 
 _compile = cache(jax.jit)
 _probe = jax.jit(lambda: 0)  # returns a tracer exactly while a program is being staged
+
+
+def _segment_sum(values: jax.Array, ids: jax.Array, count: int) -> jax.Array:
+    """One float32 running total stalls at 2^24 addends, so long segments use several."""
+    n = ids.shape[0]
+    totals = max(1, min(n // (8 * count), n // FEWEST_PER_TOTAL))
+    sums = jnp.zeros((*values.shape[:-1], count * totals), values.dtype)
+    sums = sums.at[..., ids * totals + jnp.arange(n) % totals].add(values)
+    return sums.reshape(*values.shape[:-1], count, totals).sum(axis=-1)
 
 
 class JaxBackend:
@@ -75,12 +84,13 @@ class JaxBackend:
     def segment_sum(self, values: jax.Array | None, ids: jax.Array, count: int) -> jax.Array:
         if values is None:
             return jnp.zeros(count, int).at[ids].add(1, wrap_negative_indices=False)
-        # One float32 running total stalls at 2^24 addends, so long segments use several.
         n = ids.shape[0]
-        totals = max(1, min(n // (8 * count), n // FEWEST_PER_TOTAL))
-        sums = jnp.zeros((*values.shape[:-1], count * totals), values.dtype)
-        sums = sums.at[..., ids * totals + jnp.arange(n) % totals].add(values)
-        return sums.reshape(*values.shape[:-1], count, totals).sum(axis=-1)
+        devices = meshes.automatic_devices()
+        if devices == 1 or n % devices or n < 8 * count * devices:
+            return _segment_sum(values, ids, count)
+        # Each device adds up its own running totals, so that only `count` sums are exchanged.
+        parts = values.reshape(*values.shape[:-1], devices, -1), ids.reshape(devices, -1)
+        return jax.vmap(partial(_segment_sum, count=count), (-2, 0))(*parts).sum(axis=0)
 
     def sparse_matmul(
         self, values: jax.Array, rows: jax.Array, columns: jax.Array, height: int, dense: jax.Array

@@ -6,6 +6,7 @@ results go.
 """
 
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import cast
 
 import jax
@@ -55,6 +56,12 @@ def _mesh_of(arrays: Sequence[Array]) -> AbstractMesh:
 def has_mesh(arrays: Sequence[Array]) -> bool:
     mesh = _mesh_of(arrays)
     return bool(mesh.explicit_axes or mesh.auto_axes)
+
+
+def automatic_devices() -> int:
+    """How many devices the compiler may spread an array over, where this is called."""
+    mesh = jax.sharding.get_abstract_mesh()
+    return prod(int(mesh.shape[axis]) for axis in mesh.auto_axes)
 
 
 def on_automatic_axes(

@@ -14,7 +14,7 @@ from evalcore.inputs.units import DesignArguments, Over
 from evalcore.metrics import MetricLike
 from evalcore.metrics.arguments import place_for
 from evalcore.metrics.metric import ModelData
-from evalcore.metrics.rows import Rows, encode
+from evalcore.metrics.rows import Rows, encode, without_absent_units
 from evalcore.metrics.sample import MOST_CELLS
 from evalcore.resampling.plan import Resampling
 from evalcore.resampling.schemes import Scheme, SchemeName, scheme_of
@@ -97,6 +97,7 @@ def bootstrap(
 
 def _in_order(rows: Rows, given: DesignArguments, scheme: Scheme) -> Rows:
     """For a scheme that goes by the order of the units, and so cannot keep any strata apart."""
+    rows = without_absent_units(rows, exactly=rows.design.size)
     if given.strata is not None or rows.design.present is not None:
         raise ValueError(
             f"the scheme {scheme.name!r} goes by the order of the rows, so it takes no strata, and "

@@ -8,7 +8,7 @@ from evalcore.inputs.units import DesignArguments, Over
 from evalcore.metrics import MetricLike
 from evalcore.metrics.arguments import place_for
 from evalcore.metrics.metric import ModelData
-from evalcore.metrics.rows import encode
+from evalcore.metrics.rows import encode, without_absent_units
 from evalcore.metrics.sample import defined, tabulate
 from evalcore.resampling import jackknife as deletions
 from evalcore.results.codes import Note, note_bits
@@ -63,6 +63,7 @@ def jackknife(
 
     def computation() -> Checked[Jackknife]:
         rows = yield from encode(placement, definition, data, design)
+        rows = without_absent_units(rows, exactly=rows.design.size)
         sample = yield from defined(tabulate(rows, most_cells=0))
         yield sample.design.has_two_units()
         influence = deletions.jackknife(sample, effort=10)

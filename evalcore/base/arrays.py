@@ -171,8 +171,14 @@ def cumulative_max(x: Array) -> Array:
     return x
 
 
-def segment_sum(values: Array, ids: Array, count: int) -> Array:
-    """Sum the last axis of `values` into `count` segments, of which `ids` gives each one's."""
+def segment_sum(values: Array, ids: Array | None, count: int) -> Array:
+    """Sum the last axis of `values` into `count` segments, of which `ids` gives each one's.
+
+    With no `ids` the segments are runs of equal length, whose sums stay on their own devices.
+    """
+    if ids is None:
+        xp = namespace(values)
+        return xp.sum(xp.reshape(values, (*values.shape[:-1], count, -1)), axis=-1)
     return backend_of(values, ids).segment_sum(values, ids, count)
 
 

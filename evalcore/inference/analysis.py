@@ -9,10 +9,10 @@ from evalcore.base.types import Array
 from evalcore.formulas.pair_moments import less_smallest
 from evalcore.metrics.families import means
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.rows import Rows
+from evalcore.metrics.rows import Rows, without_absent_units
 from evalcore.metrics.sample import MOST_CELLS, Sample, defined, tabulate
 from evalcore.metrics.statistics import Dense, MeanColumns, Statistics
-from evalcore.resampling.flips import signed_sums
+from evalcore.resampling.flips import code_bits, signed_sums
 from evalcore.resampling.jackknife import MOST_BLOCKS, Influence, jackknife, linearized
 from evalcore.resampling.plan import Resampling
 from evalcore.resampling.replicates import cells_worth_drawing, replicates
@@ -119,6 +119,8 @@ def analyse(
     placement: Placement, rows: Rows, resampling: Resampling, most_cells: int = MOST_CELLS
 ) -> Checked[Analysis]:
     """The analysis of `rows`, on which the metric has to be defined."""
+    exactly = rows.design.size if rows.metric.takes_rows else code_bits(resampling.resamples)
+    rows = without_absent_units(rows, exactly, MOST_BLOCKS)
     sample = yield from defined(tabulate(rows, most_cells))
     is_binary = tuple(means.is_proportion(rows.metric, features) for features in rows.models)
     return Analysis(sample, rows, is_binary, resampling, placement)

@@ -13,7 +13,7 @@ from evalcore.formulas.p_values import permutation_p_value, tie_width
 from evalcore.inference.limits import PValue
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.rows import Rows, collapse
-from evalcore.metrics.sample import Sample, tabulate
+from evalcore.metrics.sample import Sample, sample_of, tabulate
 from evalcore.metrics.statistics import MOST_DENSE, Dense, Table
 from evalcore.resampling import flips
 from evalcore.resampling.plan import Resampling, draw
@@ -130,6 +130,24 @@ def _of_any_metric(
 
 
 def _swaps(rows: Rows) -> Swaps:
+    swaps = _of_own_tables(rows) if rows.metric.family == "sums" else _of_pooled_entries(rows)
+    moves = swaps.moves
+    if moves.width <= flips.MOST_TRANSFORMED and moves.width * moves.units <= MOST_DENSE:
+        moves = moves.dense()
+    if isinstance(moves, Dense) and rows.design.counts is None and not rows.metric.takes_rows:
+        moves = flips.without_zero_rows(moves)
+    return replace(swaps, moves=moves)
+
+
+def _of_own_tables(rows: Rows) -> Swaps:
+    """Where a column means the same whatever the data, the two models' rows need not be joined."""
+    apart = tabulate(rows, most_cells=0)
+    a, b = (table.dense().values for table in apart.tables)
+    pooled = sample_of(rows.metric, [Dense(a + b)], apart.contexts[:1], rows.design)
+    return Swaps(pooled, apart.totals[0], Dense(b - a))
+
+
+def _of_pooled_entries(rows: Rows) -> Swaps:
     xp = namespace(*rows.models[0])
     design = rows.design
     size = design.size
@@ -152,10 +170,6 @@ def _swaps(rows: Rows) -> Swaps:
     pooled = tabulate(rows._replace(models=[features], design=both), most_cells=0)
     is_b = as_float(xp.arange(2 * size) >= size)
     moves = pooled.table.scaled(2 * is_b - 1).regrouped(xp.tile(xp.arange(size), (2,)), size)
-    if moves.width <= flips.MOST_TRANSFORMED and moves.width * size <= MOST_DENSE:
-        moves = moves.dense()
-    if isinstance(moves, Dense) and design.counts is None and not pooled.metric.takes_rows:
-        moves = flips.without_zero_rows(moves)
     return Swaps(pooled, pooled.table.scaled(1 - is_b).total(both.counts), moves)
 
 

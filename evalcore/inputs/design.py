@@ -38,6 +38,8 @@ class Design(Record):
     """Kish's (1965) design effect of unequal weights: how many entries' worth one of them is."""
     squared_weights: Array | None = None
     """Each unit's sum of its entries' squared weights, if `weights` holds only their sums."""
+    in_runs: bool = static(default=False)
+    """Whether each unit is a run of equally many entries, as a sequence is of tokens."""
     strata_count: int = static(default=1)
     weighted: bool = static(default=False)
     """Whether `weights` says more than which entries are present."""
@@ -67,9 +69,22 @@ class Design(Record):
     def has_two_units(self, unless: Array | bool = False) -> Check:
         return Check((self.n >= 2) | unless, "this needs at least 2 rows, or 2 groups", self.n)
 
+    @property
+    def segments(self) -> Array | None:
+        """`unit` as a segment sum takes it."""
+        return None if self.in_runs else self.unit
+
     def per_unit(self, entries: Array) -> Array:
         """Sum a vector over each unit's entries."""
-        return entries if self.unit is None else segment_sum(entries, self.unit, self.size)
+        return entries if self.unit is None else segment_sum(entries, self.segments, self.size)
+
+    def per_entry(self, units: Array) -> Array:
+        """For each entry, its unit's value."""
+        if self.unit is None:
+            return units
+        xp = namespace(units)
+        run = self.unit.shape[0] // self.size
+        return xp.repeat(units, run) if self.in_runs else xp.take(units, self.unit)
 
     @property
     def entry_weights(self) -> Array:

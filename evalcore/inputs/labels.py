@@ -18,7 +18,7 @@ from evalcore.base.checks import Check, Checked, in_turn, of_all_rows
 from evalcore.base.types import Array
 from evalcore.inputs.options import MAX_COUNT, check_count
 from evalcore.shell.convert import to_numpy
-from evalcore.shell.numbering import factorize
+from evalcore.shell.numbering import factorize_alike
 from evalcore.shell.placement import beside
 
 Label: TypeAlias = str | int | float | bool
@@ -92,9 +92,8 @@ def encode_labels(classes: Classes | None, **arrays: Array) -> Checked[tuple[lis
     labels = yield from comparable_labels(**arrays)
     if is_boolean(labels[0]):
         return [as_integer(x) for x in labels], 2
-    codes, count = factorize(namespace(*labels).concat(labels))
-    n = labels[0].shape[0]
-    return [codes[i * n : (i + 1) * n] for i in range(len(labels))], count
+    codes, count = factorize_alike(labels)
+    return list(codes), count
 
 
 def are_positive(positive: Label | None, **arrays: Array) -> Checked[list[Array]]:

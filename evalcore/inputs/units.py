@@ -5,7 +5,15 @@ from dataclasses import replace
 from math import prod
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from evalcore.base.arrays import as_float, bincount, is_boolean, is_real, namespace, ratio
+from evalcore.base.arrays import (
+    as_float,
+    as_integer,
+    bincount,
+    is_boolean,
+    is_real,
+    namespace,
+    ratio,
+)
 from evalcore.base.checks import Check, Checked, Entries, located
 from evalcore.base.types import Array, ArrayLike, Shape
 from evalcore.inputs.design import Design
@@ -88,9 +96,10 @@ def _design(
     tokens = prod(shape[1:])
     row: Array | None = None
     rows = entries
+    in_runs = tokens > 1 and mask.kept is None
     if tokens > 1:
-        row, rows = mask.renumber(mask.apply(xp.arange(prod(shape)) // tokens), shape[0])
-    present_rows = mask.occupied(row, rows)
+        row, rows = mask.renumber(mask.drop(xp.arange(prod(shape)) // tokens), shape[0])
+    present_rows = mask.present if row is None else mask.occupied(None, rows)
     unit = row
     units = rows
     present = present_rows
@@ -108,6 +117,7 @@ def _design(
         size=units,
         max_units=units,
         unit=unit,
+        in_runs=in_runs and given.groups is None,
         present=present,
         weights=None if mask.present is None else as_float(mask.present),
     )
@@ -115,7 +125,7 @@ def _design(
     if given.strata is None:
         return design
     strata, count = yield from _ids(placement, given.strata, "strata", shape, mask)
-    return (yield from _stratified(design, strata, count))
+    return (yield from _stratified(design, strata, count, mask))
 
 
 def _per_entry(x: Array, name: str, shape: Shape, *allowed: Shape) -> Array:
@@ -180,17 +190,18 @@ def _weighted(
         yield Check(xp.max(own) > 0, "weights must not all be zero")
         weights = present * own / xp.max(own)
     if given.over == "groups" and design.unit is not None:
-        weights = ratio(weights, xp.take(design.per_unit(weights), design.unit), 0.0)
+        weights = ratio(weights, design.per_entry(design.per_unit(weights)), 0.0)
     weights = weights * (xp.sum(present) / xp.sum(weights))
     effect = xp.sum(weights**2) / xp.sum(weights)
     return replace(design, weights=weights, weights_effect=effect, weighted=True)
 
 
-def _stratified(design: Design, strata: Array, count: int) -> Checked[Design]:
+def _stratified(design: Design, strata: Array, count: int, mask: Mask) -> Checked[Design]:
     xp = namespace(strata)
     if design.unit is not None:
-        of_unit = design.per_unit(strata) // xp.maximum(bincount(design.unit, design.size), 1)
-        same = xp.take(of_unit, design.unit) == strata
+        counts = xp.ones_like(strata) if mask.present is None else as_integer(mask.present)
+        of_unit = design.per_unit(counts * strata) // xp.maximum(design.per_unit(counts), 1)
+        same = (design.per_entry(of_unit) == strata) | (counts == 0)
         yield Check(same, "each group must lie within one stratum")
         strata = of_unit
     design = design.stratified(strata, count)

@@ -16,6 +16,7 @@ from evalcore.metrics import reading
 from evalcore.metrics.arguments import by_name, check_pairing, shared_arrays
 from evalcore.metrics.encoding import Encoded, Features
 from evalcore.metrics.metric import Metric
+from evalcore.shell.masks import places_of_few
 from evalcore.shell.numbering import cells_of, tally
 from evalcore.shell.placement import Placement, widened
 
@@ -165,6 +166,31 @@ def _with_one_truth(arrays: dict[str, Array], truths: list[str]) -> Checked[dict
             both_nan = (other != other) & (truth != truth)  # as a masked entry may be
             yield Check(namespace(truth, other).all((other == truth) | both_nan), rule)
     return {"truth": truth} | {name: x for name, x in arrays.items() if name not in truths}
+
+
+def without_absent_units(rows: Rows, exactly: int, at_most: int = 0) -> Rows:
+    """Some methods go by the number of units, so masked ones must not make a few look like many.
+
+    An eager call drops them as it reads the data, but its program can only do so here.
+    """
+    design = rows.design
+    places = None if design.present is None else places_of_few(design.present, exactly, at_most)
+    if design.present is None or places is None:
+        return rows
+    xp = namespace(places)
+    size = places.shape[0]
+    present = None if size <= exactly else xp.arange(size) < design.n
+    strata = None if design.strata is None else xp.take(design.strata, places)
+    fewer = replace(design, size=size, max_units=size, present=present, strata=strata)
+    if design.unit is not None:
+        number = xp.maximum(xp.cumulative_sum(as_integer(design.present)) - 1, 0)
+        return rows._replace(design=replace(fewer, unit=design.per_entry(number), in_runs=False))
+    weights = None if present is None else as_float(present)
+    if design.weighted:
+        weights = xp.take(design.entry_weights, places) * (1.0 if weights is None else weights)
+    kept = {id(x): xp.take(x, places, axis=0) for model in rows.models for x in model}
+    models = [tuple(kept[id(x)] for x in model) for model in rows.models]
+    return rows._replace(models=models, design=replace(fewer, weights=weights))
 
 
 def collapse(rows: Rows, most: int) -> Rows:

@@ -159,7 +159,9 @@ def tabulate(rows: Rows, most_cells: int = MOST_CELLS) -> Sample:
     for features in models:
         table, context = statistics(features, classes)
         table = table if design.weights is None else table.scaled(design.weights)
-        tables.append(table if design.unit is None else table.regrouped(design.unit, design.size))
+        if design.unit is not None:
+            table = table.regrouped(design.segments, design.size)
+        tables.append(table)
         contexts.append(context)
     return sample_of(metric, tables, contexts, design)
 

@@ -66,8 +66,8 @@ class Dense(Record):
         """With each row multiplied by its own factor."""
         return Dense(self.values * factors)
 
-    def regrouped(self, unit: Array, units: int) -> "Dense":
-        """Add row `i` into row `unit[i]` of a new table."""
+    def regrouped(self, unit: Array | None, units: int) -> "Dense":
+        """Add row `i` into row `unit[i]` of a new table; with no `unit`, add up equal runs."""
         return Dense(segment_sum(self.values, unit, units))
 
     def columns(self, start: int, stop: int) -> "Dense":
@@ -104,9 +104,11 @@ class MeanColumns(Record):
     def scaled(self, factors: Array) -> Dense:
         return Dense(namespace(factors).stack([(self.values - self.shift) * factors, factors]))
 
-    def regrouped(self, unit: Array, units: int) -> Dense:
+    def regrouped(self, unit: Array | None, units: int) -> Dense:
+        xp = namespace(self.values)
         sums = segment_sum(self.values - self.shift, unit, units)
-        return Dense(namespace(sums).stack([sums, as_float(bincount(unit, units))]))
+        sizes = xp.full(units, self.units // units) if unit is None else bincount(unit, units)
+        return Dense(xp.stack([sums, as_float(sizes)]))
 
     def dense(self) -> Dense:
         xp = namespace(self.values)
@@ -124,6 +126,13 @@ class Sparse(Record):
     unit: Array
     width: int = static()
     units: int = static()
+    in_runs: bool = static(default=False)
+    """Whether the entries go unit by unit, equally many of each. Sharded, they then stay put."""
+
+    def _per_entry(self, of_units: Array) -> Array:
+        xp = namespace(of_units)
+        run = self.unit.shape[0] // self.units
+        return xp.repeat(of_units, run) if self.in_runs else xp.take(of_units, self.unit)
 
     def total(self, counts: Array | None = None) -> Array:
         table = self if counts is None else self.scaled(as_float(counts))
@@ -135,25 +144,28 @@ class Sparse(Record):
 
     def project(self, gradient: Array) -> Array:
         slopes = namespace(gradient).take(gradient, self.column, axis=gradient.ndim - 1)
-        return segment_sum(self.value * slopes, self.unit, self.units)
+        return segment_sum(self.value * slopes, None if self.in_runs else self.unit, self.units)
 
     def spread(self, counts: Array | None = None) -> Array:
         return namespace(self.value).sqrt(replace(self, value=self.value**2).total(counts))
 
     def scaled(self, factors: Array) -> "Sparse":
-        return replace(self, value=self.value * namespace(factors).take(factors, self.unit))
+        return replace(self, value=self.value * self._per_entry(factors))
 
-    def regrouped(self, unit: Array, units: int) -> "Sparse":
-        return replace(self, unit=namespace(unit).take(unit, self.unit), units=units)
+    def regrouped(self, unit: Array | None, units: int) -> "Sparse":
+        if unit is None:
+            return replace(self, unit=self.unit // (self.units // units), units=units)
+        return replace(self, unit=self._per_entry(unit), units=units, in_runs=False)
 
     def padded(self, units: int) -> "Sparse":
-        """With more units, which are empty. The entries must be runs of one for each unit."""
+        """With more units, which are empty. Unless `in_runs`, the entries go round all units."""
         xp = namespace(self.value)
-        runs = (-1, self.units)
+        runs = (1, -1) if self.in_runs else (-1, self.units)
+        length = self.unit.shape[0] // self.units * units if self.in_runs else units
         return Sparse(
-            value=xp.reshape(pad_with_zeros(xp.reshape(self.value, runs), units), (-1,)),
-            column=xp.reshape(pad_with_last(xp.reshape(self.column, runs), units), (-1,)),
-            unit=xp.reshape(pad_with_last(xp.reshape(self.unit, runs), units), (-1,)),
+            value=xp.reshape(pad_with_zeros(xp.reshape(self.value, runs), length), (-1,)),
+            column=xp.reshape(pad_with_last(xp.reshape(self.column, runs), length), (-1,)),
+            unit=xp.reshape(pad_with_last(xp.reshape(self.unit, runs), length), (-1,)),
             width=self.width,
             units=units,
         )
@@ -194,12 +206,19 @@ def sparse(width: int, *parts: tuple[Array, Array]) -> Sparse:
     xp = namespace(*parts[0])
     units = parts[0][0].shape[0]
     return Sparse(
-        value=xp.concat([as_float(value) for _, value in parts]),
-        column=xp.concat([column for column, _ in parts]),
-        unit=xp.tile(xp.arange(units), (len(parts),)),
+        value=_unit_by_unit([as_float(value) for _, value in parts], units),
+        column=_unit_by_unit([column for column, _ in parts], units),
+        unit=xp.repeat(xp.arange(units), len(parts)),
         width=width,
         units=units,
+        in_runs=True,
     )
+
+
+def _unit_by_unit(vectors: Sequence[Array], units: int) -> Array:
+    """Vectors that each have a run for every unit, as one such vector."""
+    xp = namespace(*vectors)
+    return xp.reshape(xp.concat([xp.reshape(x, (units, -1)) for x in vectors], axis=1), (-1,))
 
 
 def side_by_side(tables: Sequence[Statistics]) -> Table:
@@ -212,10 +231,17 @@ def side_by_side(tables: Sequence[Statistics]) -> Table:
         return Dense(namespace(*values).concat(values))
     xp = namespace(parts[0].value)
     *offsets, width = accumulate((part.width for part in parts), initial=0)
+    units = parts[0].units
+    in_runs = all(part.in_runs for part in parts)
+
+    def joined(vectors: list[Array]) -> Array:
+        return _unit_by_unit(vectors, units) if in_runs else xp.concat(vectors)
+
     return Sparse(
-        value=xp.concat([part.value for part in parts]),
-        column=xp.concat([part.column + at for part, at in zip(parts, offsets, strict=True)]),
-        unit=xp.concat([part.unit for part in parts]),
+        value=joined([part.value for part in parts]),
+        column=joined([part.column + at for part, at in zip(parts, offsets, strict=True)]),
+        unit=joined([part.unit for part in parts]),
         width=width,
-        units=parts[0].units,
+        units=units,
+        in_runs=in_runs,
     )

@@ -32,13 +32,14 @@ BITS_AT_ONCE = 5
 """The transform is a product with a small Hadamard matrix for each few bits of the codes."""
 
 
-def _code_bits(resamples: int) -> int:
+def code_bits(resamples: int) -> int:
+    """The length of a code, which is also the most units whose flips are all enumerated."""
     return (resamples - 1).bit_length()
 
 
 def enumerates(units: int, counts: Array | None, resamples: int) -> bool:
     """Whether all 2^units subsets are taken once each, instead of being drawn."""
-    return counts is None and units <= _code_bits(resamples)
+    return counts is None and units <= code_bits(resamples)
 
 
 def uses_subgroup(table: Table, counts: Array | None) -> bool:
@@ -50,7 +51,7 @@ def signed_sums(table: Dense, resampling: Resampling) -> Array:
 
     There are `resamples` flips, rounded up to a power of two, or all that a few units have.
     """
-    bits = min(table.units, _code_bits(resampling.resamples))
+    bits = min(table.units, code_bits(resampling.resamples))
     by_code = table.regrouped(
         _codes(backend_of(table.values), resampling.key, table.units, bits), 2**bits
     )

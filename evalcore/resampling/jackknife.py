@@ -14,6 +14,7 @@ from evalcore.base.arrays import (
     nan_to,
     ratio,
     scatter,
+    segment_sum,
     split_evenly,
     zero_if_rounding,
 )
@@ -152,10 +153,17 @@ def _in_blocks(sample: Sample, most: int) -> Influence:
     xp = backend.xp
     design = sample.design
     blocks = design.size // ceil_div(design.size, most)
-    order = shuffled_order(backend, stratum_codes(design)[0], design.size)
-    table = sample.table.regrouped(scatter(xp.arange(design.size) % blocks, order), blocks)
-    n = xp.minimum(design.n, blocks)
-    present = None if design.present is None else xp.arange(blocks) < n
+    if design.strata is None and not sample.takes_rows:  # needs no sort, so sharded rows stay put
+        order = backend.random.scramble(design.size)
+        block = order % blocks
+    else:
+        order = shuffled_order(backend, stratum_codes(design)[0], design.size)
+        block = scatter(xp.arange(design.size) % blocks, order)
+    table = sample.table.regrouped(block, blocks)
+    present = None
+    if design.present is not None:
+        present = segment_sum(as_integer(design.present), block, blocks) > 0
+    n = xp.asarray(blocks) if present is None else xp.count_nonzero(present)
     of_blocks = Design(rows=design.rows, n=n, size=blocks, max_units=blocks, present=present)
     changes = compiled(_deletions, sample.scores)(sample, table, order)
     return _summarized(changes, of_blocks, sample, "blocks")

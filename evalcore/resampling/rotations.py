@@ -82,14 +82,17 @@ def plan_rotations(
         shifts = _even_shifts(size, fewest, most, resamples)
         return lay_out(backend, None, 1, design.size, shifts) if shifts else None
     sizes = bincount(codes, count)
-    known = known_counts(sizes)
+    smallest = int(size * SMALLEST_EXPECTED_STRATUM)
+    strata_sizes = sizes[: design.strata_count]
+    known = known_counts(
+        sizes, matter=lambda: backend.xp.any((strata_sizes > 0) & (strata_sizes < smallest))
+    )
     if known is not None:
         return _for_known_strata(codes, known, fewest, most, resamples)
-    shifts = _even_shifts(int(size * SMALLEST_EXPECTED_STRATUM), fewest, most, resamples)
+    shifts = _even_shifts(smallest, fewest, most, resamples)
     if not shifts:
         return None
-    sizes = sizes[: design.strata_count]
-    fits = backend.xp.all((sizes == 0) | (sizes >= UNITS_PER_SHIFT * shifts))
+    fits = backend.xp.all((strata_sizes == 0) | (strata_sizes >= UNITS_PER_SHIFT * shifts))
     strata = min(count, design.size // (UNITS_PER_SHIFT * shifts) + 1)
     return replace(lay_out(backend, codes, count, design.size, shifts, strata=strata), fits=fits)
 

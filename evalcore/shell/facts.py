@@ -20,7 +20,7 @@ Values: TypeAlias = tuple[int, ...]
 Facts: TypeAlias = tuple[tuple[str, Values], ...]
 """Each fact's name and values."""
 
-UNKNOWN = -1
+UNKNOWN = -(2**31)
 """What a program finds for a fact that it could not work out, as an earlier guess was too small."""
 
 
@@ -82,7 +82,7 @@ def assume(ok: Array) -> None:
 
 
 def facts(name: str, found: Array, guesses: Sequence[int]) -> Values:
-    """Within a program: the values of some integers from 0 up. Other values compile another one.
+    """Within a program: the values of some integers. Other values compile another one.
 
     Until they are known this gives the `guesses`, and the program does nothing but find them.
     """

@@ -7,8 +7,9 @@ from evalcore.backend import backend_of
 from evalcore.base.arrays import as_integer, bincount, is_real, namespace, segment_sum
 from evalcore.base.checks import Checked, Conditional
 from evalcore.base.types import Array
+from evalcore.shell.facts import fact, in_program
 from evalcore.shell.numbering import factorize
-from evalcore.shell.shortcuts import is_readable
+from evalcore.shell.shortcuts import is_readable, places_of
 
 T = TypeVar("T")
 
@@ -88,19 +89,40 @@ class Mask:
         return (ids, count) if self.kept is None else factorize(ids)
 
     def occupied(self, unit: Array | None, count: int) -> Array | None:
-        """Which of `count` units have an entry that counts, or None if all have."""
-        if unit is None or self.present is None:
-            return self.present
+        """Which of `count` segments have an entry that counts, or None if all have."""
+        if self.present is None:
+            return None
         return segment_sum(as_integer(self.present), unit, count) > 0
 
     def occupied_groups(self, group: Array, count: int) -> Array | None:
         """The same for a user's groups, of whose number `count` may be only a bound."""
+        if in_program():  # which knows their number
+            return None
         if self.present is None and not is_readable(group):
             return bincount(group, count) > 0
         return self.occupied(group, count)
 
 
 NO_MASK = Mask()
+
+
+def places_of_few(present: Array, exactly: int, at_most: int) -> Array | None:
+    """The places of a few units that count, for an eager call's program, where masked ones stay.
+
+    Up to `exactly` units get a place each. Up to `at_most` are filled up to that many places with
+    repeats, so that another mask seldom compiles.
+
+    Returns:
+        None if more units count than that, or if this is no such program.
+    """
+    if not in_program():
+        return None
+    xp = namespace(present)
+    size = present.shape[0]
+    count = xp.count_nonzero(present)
+    filled = xp.where(count <= at_most, min(at_most, size), size)
+    room = fact("units", xp.where(count <= exactly, count, filled), size)
+    return None if room == size > exactly else places_of(present, room)
 
 
 def _along_rows(flags: Array, x: Array) -> Array:

@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
+import array_api_extra as xpx
 import numpy as np
 
 from evalcore.base.arrays import (
@@ -19,12 +20,14 @@ from evalcore.base.arrays import (
     segment_sum,
 )
 from evalcore.base.types import Array, HostArray
-from evalcore.shell.facts import UNKNOWN, fact, in_program
-from evalcore.shell.shortcuts import is_readable, padded_size
+from evalcore.shell.facts import UNKNOWN, assume, fact, facts, in_program
+from evalcore.shell.shortcuts import is_readable, padded_count, padded_size, read
 
 FEWEST_TO_HASH = 2000
 FEW_CODES = 16
 FEW_CELLS = 64
+MOST_COUNTED = 2**22
+"""The most combinations among which a program looks for those that occur."""
 
 
 def tally(codes: Array, count: int) -> Array:
@@ -65,15 +68,43 @@ def _in_program(x: Array) -> tuple[Array, int]:
     spans = [2**bits for bits in range(10, 31, 2) if bits == 10 or 2**bits <= 4 * x.shape[0]]
     needed = xp.count_nonzero((xp.max(offsets) >= xp.asarray(spans)) | ~can_count)
     chosen = fact("span", needed, 0)
-    if chosen < len(spans):
-        codes = xp.take(running_count(bincount(offsets, spans[chosen]) > 0), offsets)
-    else:
-        codes = _by_sorting(x)
+    codes = (
+        xp.take(_ranks(offsets, spans[chosen]), offsets) if chosen < len(spans) else _by_sorting(x)
+    )
     return codes, fact("count", xp.where(needed > chosen, UNKNOWN, xp.max(codes) + 1), 2)
 
 
+def factorize_alike(vectors: Sequence[Array]) -> tuple[Sequence[Array], int]:
+    """`factorize` of the values of several vectors of one length."""
+    xp = namespace(*vectors)
+    if is_readable(*vectors):
+        codes, count = factorize(xp.concat(vectors))
+        return xp.unstack(xp.reshape(codes, (len(vectors), -1))), count
+    # Side by side, sharded rows stay on their devices.
+    codes, count = factorize(xp.reshape(xp.stack(vectors, axis=1), (-1,)))
+    return xp.unstack(xp.reshape(codes, (-1, len(vectors))), axis=1), count
+
+
+def distinct(vectors: Sequence[Array], refusal: str) -> HostArray:
+    """The distinct labels in some vectors, in order. Under `jit` it raises with the `refusal`."""
+    xp = namespace(*vectors)
+    if is_readable(*vectors) or not in_program():
+        return np.unique(read(xp.concat(vectors), refusal))
+    codes, count = factorize_alike(vectors)
+    labels = xp.full(count, UNKNOWN)
+    for x, code in zip(vectors, codes, strict=True):
+        assume(xp.astype(as_integer(x), x.dtype) == x)
+        labels = xpx.at(labels, code).max(as_integer(x))
+    return np.asarray(facts("labels", labels, range(count)), cast(Any, vectors[0].dtype))
+
+
+def _ranks(x: Array, span: int) -> Array:
+    """For each integer up to `span`, how many distinct ones below it occur in `x`."""
+    return running_count(bincount(x, span) > 0)
+
+
 def _by_counting(x: Array, span: int) -> tuple[Array, int]:
-    codes = running_count(bincount(x, span) > 0)
+    codes = _ranks(x, span)
     count = int(codes[-1])
     return x if count == span else namespace(x).take(codes, x), count
 
@@ -139,10 +170,16 @@ def cells_of(features: Sequence[Array], radices: Sequence[int], most: int) -> Ce
             for i, x in enumerate(features)
         ]
         return Cells(_joint_code(features, radices), digits)
-    if not readable:
+    if readable:
+        of_row, count = factorize(_joint_code(features, radices))
+        cells = padded_size(count)
+    elif in_program() and combinations <= MOST_COUNTED:
+        code = as_integer(_joint_code(features, radices))
+        ranks = _ranks(code, combinations)
+        of_row = xp.take(ranks, code)
+        cells = fact("cells", xp.minimum(padded_count(ranks[-1]), most + 1), most + 1)
+    else:
         return None
-    of_row, count = factorize(_joint_code(features, radices))
-    cells = padded_size(count)
     if cells > most:
         return None
     sizes = xp.maximum(as_float(bincount(of_row, cells)), 1.0)

@@ -11,11 +11,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from evalcore.backend import backend_of
-from evalcore.base.arrays import ceil_div, namespace
+from evalcore.base.arrays import as_integer, ceil_div, namespace
 from evalcore.base.types import Array, HostArray
-from evalcore.shell.facts import assume, fact, in_program
+from evalcore.shell.facts import assume, fact, facts, in_program
 
 Parts = TypeVar("Parts", bound=tuple[object, ...])
+
+FEW_COLUMNS = 32
+"""The flips of fewer may be enumerated, so their exact number matters."""
 
 
 def is_readable(*values: object) -> bool:
@@ -86,9 +89,15 @@ def room_for(count: Array, at_most: int) -> int:
     return fact("room", padded_count(count), at_most) if in_program() else at_most
 
 
-def known_counts(counts: Array) -> HostArray | None:
-    """Counts that a layout can be fitted to; None if it has to suit whatever they are."""
-    return np.asarray(counts) if is_readable(counts) else None
+def known_counts(counts: Array, matter: Callable[[], Array]) -> HostArray | None:
+    """Counts that a layout can be fitted to; None if it has to suit whatever they are.
+
+    An eager call's program compiles again for other counts, so it knows only those that `matter`.
+    """
+    if is_readable(counts):
+        return np.asarray(counts)
+    known = facts("sizes", counts * matter(), [0] * len(counts)) if in_program() else ()
+    return np.asarray(known) if any(known) else None
 
 
 def read(x: Array, refusal: str) -> HostArray:
@@ -101,11 +110,26 @@ def read(x: Array, refusal: str) -> HostArray:
 def nonzero_columns(matrix: Array) -> tuple[Array, int]:
     """`matrix` without its columns of zeros if they are many, and the width to pad it to."""
     xp = namespace(matrix)
-    if not is_readable(matrix):
-        return matrix, matrix.shape[1]
+    columns = matrix.shape[1]
+    if not is_readable(matrix) and not in_program():
+        return matrix, columns
     nonzero = xp.any(matrix != 0, axis=0)
-    count = int(xp.count_nonzero(nonzero))
-    width = count if count < 32 else padded_size(count)  # a few columns' flips are enumerated
-    if width >= matrix.shape[1]:
-        return matrix, matrix.shape[1]
-    return xp.take(matrix, xp.nonzero(nonzero)[0], axis=1), max(width, 1)
+    found = xp.count_nonzero(nonzero)
+    if is_readable(matrix):
+        count = int(found)
+    else:
+        count = fact("columns", xp.where(found < FEW_COLUMNS, found, columns), columns)
+    width = count if count < FEW_COLUMNS else padded_size(count)
+    if width >= columns:
+        return matrix, columns
+    return xp.take(matrix, places_of(nonzero, count), axis=1), max(width, 1)
+
+
+def places_of(flags: Array, count: int) -> Array:
+    """Where the `flags` are set. A program gives `count` places, and repeats the first to fill."""
+    xp = namespace(flags)
+    if is_readable(flags):
+        return xp.nonzero(flags)[0]
+    totals = xp.cumulative_sum(as_integer(flags))
+    wanted = xp.arange(1, count + 1)
+    return xp.searchsorted(totals, xp.where(wanted <= totals[-1], wanted, 1))

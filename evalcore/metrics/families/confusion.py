@@ -7,8 +7,6 @@ negatives. So it grows with the number of classes, and not with its square.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from evalcore.base.arrays import as_integer, is_boolean, namespace, ratio
 from evalcore.base.checks import Checked, in_turn, of_all_rows
 from evalcore.base.functions import bind
@@ -21,7 +19,7 @@ from evalcore.metrics.families.rates import AveragedRate, Counts, Rate, over_cla
 from evalcore.metrics.formula import Context, Formula
 from evalcore.metrics.metric import Metric, RunningSums
 from evalcore.metrics.statistics import Sparse, sparse
-from evalcore.shell.shortcuts import read
+from evalcore.shell.numbering import distinct
 
 
 def binary_outcomes(
@@ -123,9 +121,9 @@ def _labels(options: Options, truth: Array, models: Sequence[Array]) -> Checked[
     if options.classes is not None or options.decides:
         return options.classes or tuple(range(models[0].shape[1]))
     named = {f"array {i}": x for i, x in enumerate([truth, *models])}
-    found = namespace(truth).concat((yield from labels.comparable_labels(**named)))
-    on_host = read(found, "under jit, one value for each class needs classes=")
-    return (False, True) if is_boolean(found) else tuple(np.unique(on_host).tolist())
+    alike = yield from labels.comparable_labels(**named)
+    found = distinct(alike, "under jit, one value for each class needs classes=")
+    return (False, True) if is_boolean(alike[0]) else tuple(found.tolist())
 
 
 def _sides_of_threshold(options: Options) -> Classes:
