@@ -1,7 +1,7 @@
 """Where one call computes, in what precision, and what of it is compiled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from evalcore.base.types import Array, HostArray, Key, Mesh, Namespace, Seed
 from evalcore.shell import checks
 from evalcore.shell.checks import Exportable
 from evalcore.shell.convert import to_numpy
-from evalcore.shell.shortcuts import is_readable, padded_size
+from evalcore.shell.shortcuts import padded_size
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -201,17 +201,6 @@ def on_host() -> Placement:
     return Placement(load("numpy"), load("numpy"))
 
 
-def place_batch(state: Array, *arrays: object) -> Placement:
-    """For one batch of a stream, which is computed on the backend that holds its `state`."""
-    name = "numpy" if backend_of(state) is load("numpy") else None
-    return replace(place(others=arrays, backend=name, on_backend=True), is_batch=True)
-
-
-def place_stored(*state: Array) -> Placement:
-    """For reading a stream's `state`: on the host, where its sums are exact, unless traced."""
-    return on_host() if is_readable(*state) else place(others=state)
-
-
 def namespace_named(backend: str) -> Namespace:
     """The array API of the backend that a user names."""
     return load(backend).xp
@@ -233,16 +222,6 @@ def beside(array: Array, value: HostArray, name: str) -> Array:
 def compiled(function: Callable[P, T], like: Array) -> Callable[P, T]:
     """`function`, as one program on the backend that holds `like`."""
     return backend_of(like).compile(function)
-
-
-def as_one_program(
-    function: Callable[P, T], like: Array, arrays: Sequence[object]
-) -> Callable[P, T] | None:
-    """`function`, compiled, if it would otherwise take a call to the device for each operation."""
-    backend = backend_of(like)
-    is_eager = backend.fuses and not backend.is_traced(like, *arrays)
-    are_there = all(backend_of(x) is backend for x in arrays)
-    return backend.compile(function) if is_eager and are_there else None
 
 
 def widened(x: Array) -> Array:

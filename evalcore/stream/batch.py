@@ -1,53 +1,51 @@
-"""What the kinds of state have in common: exact running sums, and a batch spread over devices."""
+"""One batch, which may be spread over devices."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from evalcore.backend import backend_of
-from evalcore.base.arrays import as_integer, namespace
+from evalcore.base.arrays import as_float, as_integer, namespace, one_hot, segment_sum
 from evalcore.base.types import Array
 from evalcore.metrics.rows import Rows
-
-
-def add(pair: Array, increment: Array) -> Array:
-    """Knuth's two-sum: `pair[1]` keeps what rounding takes from `pair[0]`.
-
-    In float32 that leaves about 48 bits, so counts stay exact far beyond 2^24.
-    """
-    high = pair[0, ...]
-    total = high + increment
-    taken = total - high
-    low = pair[1, ...] + ((high - (total - taken)) + (increment - taken))
-    high = total + low
-    return namespace(pair).stack([high, low - (high - total)])
-
-
-def add_pairs(pair: Array, other: Array) -> Array:
-    return add(add(pair, other[0, ...]), other[1, ...])
+from evalcore.stream.hashing import bits_of, mixed
 
 
 class Batch(NamedTuple):
-    """One device's rows. With an `axis_name`, the other devices hold the rest of the batch."""
+    """One device's rows. With an `axis_name`, the other devices hold the rest of the batch.
+
+    The arrays have shape (rows, tokens) or (rows, 1), and still have the masked entries.
+    """
 
     rows: Rows
+    present: Array
+    is_masked: bool
     axis_name: Hashable | None
+    weights: Array | None = None
+    groups: Array | None = None
+    """From 1 up."""
+    slices: Array | None = None
+    """From 0 up."""
 
     @property
-    def _any_present(self) -> Array:
-        return self.rows.design.n > 0
+    def has_tokens(self) -> bool:
+        return self.present.shape[1] > 1
 
     @property
-    def present(self) -> Array:
-        """Which units count."""
-        design = self.rows.design
-        xp = namespace(design.n)
-        present = xp.ones(design.size, dtype=xp.bool) if design.present is None else design.present
-        return present & self._any_present
+    def present_rows(self) -> Array:
+        return namespace(self.present).any(self.present, axis=1)
+
+    def of_entries(self, x: Array) -> Array:
+        """A vector that lines up with the features in `rows`."""
+        xp = namespace(self.present)
+        assert self.rows.entries is not None
+        kept = self.rows.entries.kept
+        flat = xp.reshape(xp.broadcast_to(x, self.present.shape), (-1,))
+        return flat if kept is None else flat[kept]
 
     def summed(self, x: Array) -> Array:
         """Over the devices. One whose rows are all padding adds nothing, not even a NaN."""
         xp = namespace(x)
-        x = xp.where(self._any_present, x, xp.zeros_like(x))
+        x = xp.where(xp.any(self.present), x, xp.zeros_like(x))
         return x if self.axis_name is None else backend_of(x).sum_shards(x, self.axis_name)
 
     def gathered(self, x: Array) -> Array:
@@ -57,17 +55,57 @@ class Batch(NamedTuple):
         xp = namespace(x)
         index, count = backend_of(x).shard(self.axis_name)
         is_own = xp.reshape(xp.arange(count) == index, (-1,) + (1,) * x.ndim)
-        return self.summed(xp.where(is_own, x, xp.zeros_like(x)))
+        return self.summed(xp.where(is_own, x[None, ...], xp.zeros((), dtype=x.dtype)))
 
-    def positions(self) -> tuple[Array, Array]:
-        """Each unit's position among those of the whole batch that count, and their number."""
-        design = self.rows.design
-        xp = namespace(design.n)
-        counts = self.gathered(design.n)
-        within = xp.arange(design.size)
-        if design.present is not None:
-            within = xp.cumulative_sum(as_integer(design.present)) - 1
-        if self.axis_name is not None:
-            index, _ = backend_of(counts).shard(self.axis_name)
-            within = within + xp.sum(xp.where(xp.arange(counts.shape[0]) < index, counts, 0))
-        return within, xp.sum(counts)
+    def positions(self) -> Array:
+        """Each row's position among those of the whole batch that count."""
+        xp = namespace(self.present)
+        present = as_integer(self.present_rows)
+        within = xp.arange(present.shape[0])
+        if self.is_masked:
+            # Summed into place first, since a running sum of a sharded vector would gather it.
+            within = xp.cumulative_sum(segment_sum(present, within, present.shape[0])) - 1
+        if self.axis_name is None:
+            return within
+        counts = self.gathered(xp.sum(present))
+        index, devices = backend_of(counts).shard(self.axis_name)
+        return within + xp.sum(xp.where(xp.arange(devices) < index, counts, 0))
+
+    def row_counts(self, slices: int) -> Array:
+        """How many rows count in the whole batch, and then how many have entries in each slice."""
+        xp = namespace(self.present)
+        present = as_integer(self.present_rows)
+        counts = [xp.sum(present)[None]]
+        if self.slices is not None and self.slices.shape[1] == 1:
+            counts.append(segment_sum(present, self.slices[:, 0], slices))
+        elif self.slices is not None:
+            has = xp.any(one_hot(self.slices, slices) & self.present[..., None], axis=1)
+            counts.append(xp.sum(as_integer(has), axis=0))
+        return self.summed(xp.concat(counts))
+
+    def checksums(self) -> Array:
+        """For each entry, a hash of all that two models' streams have in common."""
+        xp = namespace(self.present)
+        counted = self.of_entries(self.present)
+        found = xp.astype(counted, xp.uint32)
+        weights = None if self.weights is None else bits_of(as_float(self.weights))
+        is_multilabel = self.rows.metric.options.layout == "multilabel"
+        label = xp.arange(self.present.shape[1]) if is_multilabel else None
+        for x in (weights, self.groups, self.slices, label):
+            found = (
+                mixed(found)
+                if x is None
+                else mixed(found + xp.astype(self.of_entries(x), xp.uint32))
+            )
+        if self.rows.truth:
+            found = found + _of_truth(*self.rows.truth)
+        return xp.where(counted, as_integer(mixed(found) >> 1), 0)
+
+
+def _of_truth(truth: Array, present: Array | None = None) -> Array:
+    """A hash of each entry's truth, which may be a row of labels of which some are `present`."""
+    bits = bits_of(truth)
+    xp = namespace(bits)
+    bits = xp.reshape(bits if present is None else xp.where(present, bits, 0), (bits.shape[0], -1))
+    columns = xp.arange(bits.shape[1], dtype=xp.uint32)[None, :]
+    return xp.sum(mixed(bits + mixed(columns + 1)), axis=1, dtype=xp.uint32)

@@ -1,153 +1,291 @@
-"""A metric's column sums, kept for each of a few hundred random buckets of rows.
+"""A metric's column sums, kept for each of a few hundred buckets of rows.
 
-A row's bucket depends only on its position in the stream. So the buckets are independent units
-for the jackknife, and two models that saw the same rows can be compared bucket by bucket.
+A row's bucket depends only on its group or, without groups, on its position in the stream. So the
+buckets are independent units for the jackknife, and two models that saw the same rows can be
+compared bucket by bucket.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from evalcore.backend import backend_of
 from evalcore.base.arrays import (
     as_float,
     as_integer,
+    epsilon,
     integer_dtype,
     is_boolean,
     namespace,
+    ratio,
     segment_sum,
 )
 from evalcore.base.checks import Check, Checked
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array, Namespace
-from evalcore.inference.analysis import Analysis
-from evalcore.inputs.design import Design
 from evalcore.metrics.families.means import is_proportion
 from evalcore.metrics.metric import Metric, RunningSums
-from evalcore.metrics.sample import defined, sample_of
-from evalcore.metrics.statistics import Dense
-from evalcore.resampling.plan import Resampling
-from evalcore.shell.placement import Placement
-from evalcore.stream.batch import Batch, add, add_pairs
+from evalcore.metrics.statistics import Dense, Statistics
+from evalcore.shell.shortcuts import surely
+from evalcore.stream.batch import Batch
+from evalcore.stream.hashing import MOST_GROUPS, bucket_of
+from evalcore.stream.precision import add, add_pairs, as_pair, total_of
+from evalcore.stream.status import description_of
 
 MOST_BUCKETS = 256
 FEWEST_BUCKETS = 64
 USUAL_SIZE = 2**15
 
-NOT_BINARY = 1
-TOKENS = 2
+TALLIES = 3
+"""After the metric's columns come the sums of the entries' weights to the powers 0, 1 and 2."""
+
+EXPONENT_BIAS = 1100
+"""Makes the binary exponent of any float64 positive."""
 
 
-def bucket_of(position: Array, buckets: int) -> Array:
-    """A hash, since taking the buckets in turn would make those of sorted rows too alike."""
-    xp = namespace(position)
-    mixed = xp.astype(xp.reshape(position, (-1,)), xp.uint32)
-    for factor in (0x7FEB352D, 0x2C1B3C6D, 0x297A2D39):
-        mixed = (mixed ^ (mixed >> 15)) * factor
-    return as_integer((mixed >> 16) % buckets)
+class Extremes(NamedTuple):
+    """The largest so far of some integers, each of which starts at 0."""
+
+    not_binary: Array
+    """1 if a mean had a value other than 0 or 1."""
+    tokens: Array
+    """1 if a row had several entries."""
+    exponent: Array
+    """Of the largest weight, plus `EXPONENT_BIAS`. Weights are divided by that power of two."""
+    highest_group: Array
+    below_top: Array
+    """How far the lowest group's code is below `MOST_GROUPS`."""
+
+    @property
+    def lowest_group(self) -> Array:
+        return MOST_GROUPS - self.below_top
+
+    @property
+    def scale(self) -> Array:
+        return 2.0 ** as_float(self.exponent - EXPONENT_BIAS)
+
+    def has_room(self, buckets: int) -> Array:
+        """Whether the groups' codes are so close together that each can have its own bucket."""
+        return self.highest_group - self.lowest_group < buckets
+
+    def bucket_of(self, groups: Array, buckets: int) -> Array:
+        return namespace(groups).where(
+            self.has_room(buckets), groups % buckets, bucket_of(groups, buckets)
+        )
 
 
 class Buckets(Record):
     sums: Array
-    """Of shape (2, columns + 1, buckets); see `add`. The last column counts the units."""
+    """Of shape (2, columns + `TALLIES`, slices, buckets); see `add`."""
+    rows: Array
+    """Of shape (2, 1 + slices): how many rows there are in all, and in each slice."""
     shift: Array
     """What was taken off the values before summing: the first batch's shift."""
-    seen: Array
-    """The units so far, which may wrap around; then the flags NOT_BINARY and TOKENS."""
+    position: Array
+    """The rows so far that have no group. It may wrap around."""
+    maxima: Array
+    """The `Extremes`."""
+    checksums: Array
+    """For each bucket, the sum of its entries' checksums, modulo 2^31."""
     layout: RunningSums = static()
 
     @staticmethod
-    def empty(xp: Namespace, layout: RunningSums) -> "Buckets":
+    def empty(xp: Namespace, layout: RunningSums, slices: int) -> "Buckets":
         buckets = min(max(USUAL_SIZE // layout.width, FEWEST_BUCKETS), MOST_BUCKETS)
-        sums = xp.zeros((2, layout.width + 1, buckets))
+        integer = integer_dtype(xp)
         return Buckets(
-            sums, xp.zeros(layout.shift_shape), xp.zeros(2, dtype=integer_dtype(xp)), layout
+            sums=xp.zeros((2, layout.width + TALLIES, max(slices, 1), buckets)),
+            rows=xp.zeros((2, 1 + slices)),
+            shift=xp.zeros(layout.shift_shape),
+            position=xp.zeros((), dtype=integer),
+            maxima=xp.zeros(len(Extremes._fields), dtype=integer),
+            checksums=xp.zeros(buckets, dtype=integer),
+            layout=layout,
         )
 
     @property
     def metric(self) -> Metric:
         return self.layout.metric
 
-    def updated(self, batch: Batch) -> "Buckets":
+    @property
+    def description(self) -> list[object]:
+        return ["sums", self.layout.width, *description_of(self.metric)]
+
+    @property
+    def count(self) -> Array:
+        return total_of(self.rows)[0]
+
+    @property
+    def extremes(self) -> Extremes:
+        return Extremes(*namespace(self.maxima).unstack(as_integer(self.maxima)))
+
+    def updated(self, batch: Batch) -> Checked["Buckets"]:
+        xp = namespace(self.sums)
+        _, _, slices, buckets = self.sums.shape
+        start = self._covering(self._maxima_of(batch), has_groups=batch.groups is not None)
+        extremes = start.extremes
+        if batch.groups is None:
+            bucket = bucket_of(self.position + batch.positions(), buckets)[:, None]
+        else:
+            bucket = extremes.bucket_of(xp.reshape(batch.groups, (-1,)), buckets)
+            bucket = xp.reshape(bucket, batch.groups.shape)
+        cell = batch.of_entries(bucket if batch.slices is None else batch.slices * buckets + bucket)
+        table, shift = self._table(batch)
+        increment = _summed(table, batch, extremes.scale, cell, slices * buckets)
+        increment = batch.summed(xp.reshape(increment, (-1, slices, buckets)))
+        checksums = batch.summed(segment_sum(batch.checksums(), batch.of_entries(bucket), buckets))
+        counts = batch.row_counts(self.rows.shape[1] - 1)
+        sums = add(start.sums, increment)
+        if epsilon(increment) < epsilon(sums):
+            yield _is_within_range(sums, increment, self.metric)
+        return start._plus(
+            sums,
+            add(self.rows, as_float(counts)),
+            shift,
+            counts[0] * (batch.groups is None),
+            checksums,
+        )
+
+    def _maxima_of(self, batch: Batch) -> Array:
+        xp = namespace(self.sums)
+        not_binary = 1 - as_integer(is_proportion(self.metric, batch.rows.models[0]), self.sums)
+        exponent = as_integer(0, self.sums)
+        highest = exponent
+        below_top = exponent
+        if batch.weights is None:
+            exponent = exponent + EXPONENT_BIAS
+        else:
+            largest = xp.max(batch.weights)
+            power = xp.floor(xp.log2(xp.where(largest > 0, largest, 1.0)))
+            exponent = xp.where(largest > 0, as_integer(power) + EXPONENT_BIAS, 0)
+        if batch.groups is not None:
+            highest = xp.max(xp.where(batch.present, batch.groups, 0))
+            below_top = xp.max(xp.where(batch.present, MOST_GROUPS - batch.groups, 0))
+        tokens = as_integer(batch.has_tokens, self.sums)
+        own = xp.stack(Extremes(not_binary, tokens, exponent, highest, below_top))
+        return xp.max(batch.gathered(own), axis=0)
+
+    def _table(self, batch: Batch) -> tuple[Statistics, Array]:
+        """The batch's table at the stream's shift, and that shift."""
         xp = namespace(self.sums)
         metric, width, rebase, _ = self.layout
-        design = batch.rows.design
         (features,) = batch.rows.models
         table, context = metric.statistics(features, batch.rows.classes)
         if table.width != width:
             raise ValueError(
                 f"{metric.name} got {table.width} columns, but init made room for {width}"
             )
+        if rebase is None:
+            return table, self.shift
+        (own,) = context
         shift = self.shift
-        if rebase is not None:
-            (own,) = context
-            if not is_boolean(features[0]):
-                total, devices = xp.unstack(batch.summed(xp.stack([own, xp.ones_like(own)])))
-                shift = xp.where(xp.any(self.sums != 0), shift, total / xp.maximum(devices, 1.0))
-            table = rebase(table.dense(), own - shift)
-        table = table if design.weights is None else table.scaled(design.weights)
+        if not is_boolean(features[0]):
+            total, devices = xp.unstack(batch.summed(xp.stack([own, xp.ones_like(own)])))
+            shift = self._shift_or(total / xp.maximum(devices, 1.0))
+        return rebase(table.dense(), own - shift), shift
 
-        buckets = self.sums.shape[2]
-        positions, count = batch.positions()
-        bucket = bucket_of(self.seen[0] + positions, buckets)
-        of_entry = bucket if design.unit is None else xp.take(bucket, design.unit)
-        units = segment_sum(as_float(batch.present), bucket, buckets)
-        increment = xp.concat([table.regrouped(of_entry, buckets).dense().values, units[None, :]])
-        not_binary = batch.summed(1 - as_integer(is_proportion(metric, features), count)) > 0
-        flags = NOT_BINARY * as_integer(not_binary) + (0 if design.unit is None else TOKENS)
-        seen = xp.stack([self.seen[0] + count, self.seen[1] | flags])
-        return replace(self, sums=add(self.sums, batch.summed(increment)), shift=shift, seen=seen)
+    def _shift_or(self, first: Array) -> Array:
+        """The stream's shift or, if it has no rows yet, this one in the state's precision."""
+        xp = namespace(self.sums)
+        return xp.where(self.count > 0, self.shift, as_pair(first, self.shift.dtype)[0, ...])
+
+    def _covering(self, maxima: Array, has_groups: bool = True) -> "Buckets":
+        """The same rows, at the scale and in the buckets that these `maxima` too call for."""
+        xp = namespace(self.sums)
+        buckets = self.sums.shape[-1]
+        old = self.extremes
+        found = replace(self, maxima=xp.astype(xp.maximum(self.maxima, maxima), self.maxima.dtype))
+        new = found.extremes
+        if not surely(old.exponent == new.exponent):
+            factors = _powers(2.0 ** as_float(old.exponent - new.exponent), self.layout.width)
+            factors = xp.astype(factors, self.sums.dtype)
+            found = replace(found, sums=self.sums * factors[None, :, None, None])
+        if not has_groups:
+            return found
+
+        def hashed() -> "Buckets":
+            groups = old.lowest_group + (xp.arange(buckets) - old.lowest_group) % buckets
+            target = bucket_of(groups, buckets)
+            sums = segment_sum(as_float(found.sums), target, buckets)
+            checksums = segment_sum(found.checksums, target, buckets) & (2**31 - 1)
+            return replace(
+                found, sums=add_pairs(xp.zeros_like(found.sums), sums), checksums=checksums
+            )
+
+        outgrown = old.has_room(buckets) & ~new.has_room(buckets)
+        return backend_of(outgrown).cond(outgrown, hashed, lambda: found)
+
+    def _plus(
+        self, sums: Array, rows: Array, shift: Array, count: Array, checksums: Array
+    ) -> "Buckets":
+        xp = namespace(self.sums)
+        integer = self.position.dtype
+        position = xp.astype(xp.asarray(as_integer(self.position) + count), integer)
+        checksums = xp.astype((self.checksums + as_integer(checksums)) & (2**31 - 1), integer)
+        return replace(
+            self, sums=sums, rows=rows, shift=shift, position=position, checksums=checksums
+        )
 
     def at_shift(self, shift: Array) -> Array:
-        """`sums`, as if `shift` had been taken off instead."""
-        rebase = self.layout.rebase
+        """`sums` in working precision, as if `shift` had been taken off instead."""
+        sums = as_float(self.sums)
+        _, width, rebase, _ = self.layout
         if rebase is None:
-            return self.sums
-        xp = namespace(self.sums)
+            return sums
+        xp = namespace(sums)
 
         def moved(half: Array) -> Array:
-            return xp.concat([rebase(Dense(half[:-1, :]), self.shift - shift).values, half[-1:, :]])
+            table = Dense(xp.reshape(half[:width, ...], (width, -1)))
+            values = rebase(table, as_float(self.shift) - shift).values
+            return xp.concat([xp.reshape(values, (width, *half.shape[1:])), half[width:, ...]])
 
-        return xp.stack([moved(half) for half in xp.unstack(self.sums)])
+        return xp.stack([moved(half) for half in xp.unstack(sums)])
 
-    def merged(self, other: "Buckets") -> "Buckets":
+    def merged(self, other: "Buckets") -> Checked["Buckets"]:
         xp = namespace(self.sums)
-        buckets = self.sums.shape[2]
-        shift = xp.where(xp.any(self.sums != 0), self.shift, other.shift)
+        buckets = self.sums.shape[-1]
+        start = self._covering(other.maxima)
+        other = other._covering(self.maxima)
+        shift = self._shift_or(as_float(other.shift))
         # Both began at position 0, so without a turn many short streams would fill few buckets.
-        turned = (xp.arange(buckets) + bucket_of(self.seen[0], buckets)) % buckets
-        sums = add_pairs(self.sums, xp.take(other.at_shift(shift), turned, axis=2))
-        seen = xp.stack([self.seen[0] + other.seen[0], self.seen[1] | other.seen[1]])
-        return replace(self, sums=sums, shift=shift, seen=seen)
+        turned = (xp.arange(buckets) + bucket_of(self.position, buckets)) % buckets
+        increment = xp.take(other.at_shift(shift), turned, axis=3)
+        sums = add_pairs(start.sums, increment)
+        if epsilon(other.sums) < epsilon(sums):
+            yield _is_within_range(sums, increment[0, ...], self.metric)
+        rows = add_pairs(self.rows, other.rows)
+        return start._plus(sums, rows, shift, other.position, xp.take(other.checksums, turned))
 
-    def lacks(self, flag: int, xp: Namespace) -> Array:
-        """Whether no batch has set the `flag`."""
-        return xp.asarray(self.seen)[1] & flag == 0
+
+def _powers(factor: Array, width: int) -> Array:
+    """What each column is multiplied by, if the weights are by `factor`."""
+    xp = namespace(factor)
+    tallies = xp.stack([xp.ones_like(factor), factor, factor**2])
+    return xp.concat([xp.broadcast_to(factor, (width,)), tallies])
 
 
-def analyse_buckets(
-    placement: Placement, models: Sequence[Buckets], resampling: Resampling
-) -> Checked[Analysis]:
-    """The analysis whose units are the buckets, each weighted by its number of rows."""
-    xp = placement.xp
-    metric = models[0].metric
-    shift = placement.fetch(models[0].shift)
-    fetched = (
-        replace(x, sums=placement.fetch(x.sums), shift=placement.fetch(x.shift)) for x in models
+def _summed(table: Statistics, batch: Batch, scale: Array, cell: Array, cells: int) -> Array:
+    """The weighted sums of the table's columns in each cell, and then the tallies."""
+    xp = namespace(cell)
+    present = as_float(batch.of_entries(batch.present))
+    if batch.weights is None:
+        table = table if batch.rows.design.weights is None else table.scaled(present)
+        tallies = xp.broadcast_to(segment_sum(present, cell, cells), (TALLIES, cells))
+        sums = xp.concat([table.regrouped(cell, cells).dense().values, tallies])
+        return sums * _powers(ratio(1.0, scale, 0.0), table.width)[:, None]
+    weights = ratio(batch.of_entries(batch.weights), scale, 0.0)
+    tallies = segment_sum(xp.stack([present, weights, weights**2]), cell, cells)
+    return xp.concat([table.scaled(weights).regrouped(cell, cells).dense().values, tallies])
+
+
+def _is_within_range(sums: Array, increment: Array, metric: Metric) -> Check:
+    """For float64 sums in float32. Those of values in the user's own unit may also vanish."""
+    xp = namespace(sums)
+    ok = xp.all(xp.isfinite(sums))
+    if metric.needs == "values":
+        largest = xp.max(xp.abs(sums[0, :-1, ...]), axis=(1, 2))
+        ok = ok & xp.all((largest > 1e-30) | xp.all(increment[:-1, ...] == 0, axis=(1, 2)))
+    return Check(
+        ok,
+        f"the sums of {metric.name} have a size that float32 cannot hold; rescale the data, or "
+        'pass backend="numpy" to init',
     )
-    sums = [xp.sum(model.at_shift(shift), axis=0) for model in fetched]
-    rows = sums[0][-1, :]
-    yield Check(xp.any(rows > 0), "the stream has no rows yet")
-    yield Check(xp.all(rows == sums[-1][-1, :]), "the two streams must get the same batches")
-    design = Design(
-        rows=as_integer(xp.round(xp.sum(rows))),
-        n=xp.count_nonzero(rows > 0),
-        size=rows.shape[0],
-        max_units=rows.shape[0],
-        weights=rows,
-        present=rows > 0,
-        weighted=True,
-    )
-    context = () if models[0].layout.rebase is None else (shift,)
-    tables = [Dense(x[:-1, :]) for x in sums]
-    sample = yield from defined(sample_of(metric, tables, [context] * len(models), design))
-    is_binary = tuple(metric.mean is not None and x.lacks(NOT_BINARY, xp) for x in models)
-    return Analysis(sample, None, is_binary, resampling, placement)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from math import log
 
 from evalcore.base.arrays import as_float, as_integer, namespace, ratio
-from evalcore.base.checks import Check, Checked
+from evalcore.base.checks import Check, Checked, unchecked
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array
 from evalcore.formulas.summary import Limits
@@ -17,7 +17,9 @@ from evalcore.inputs.options import Bounds
 from evalcore.metrics.metric import Metric
 from evalcore.results import Estimate
 from evalcore.shell.placement import Placement
-from evalcore.stream.batch import Batch, add, add_pairs
+from evalcore.stream.batch import Batch
+from evalcore.stream.precision import add, add_pairs, total_of
+from evalcore.stream.status import description_of
 
 HIGHEST_LAMBDA = 0.5
 
@@ -39,16 +41,29 @@ class ConfidenceSequence(Record):
         """log(2 / α), from Ville's inequality."""
         return log(2 / (1 - self.level))
 
-    def updated(self, batch: Batch) -> "ConfidenceSequence":
+    @property
+    def description(self) -> list[object]:
+        return ["anytime", self.level, self.paired, *description_of(self.metric)]
+
+    @property
+    def count(self) -> Array:
+        return total_of(self.sums)[0]
+
+    def updated(self, batch: Batch) -> Checked["ConfidenceSequence"]:
         xp = namespace(self.sums)
         rows = batch.rows
         low, high = self.bounds
-        if rows.design.unit is not None:
+        if batch.weights is not None or batch.groups is not None:
+            raise ValueError(
+                "an anytime stream takes no weights= or groups=, as its bound is for independent "
+                "rows that count alike; pass one bounded value for each group, or use init"
+            )
+        if batch.has_tokens:
             raise ValueError("a confidence sequence takes one bounded value for each row")
         values = rows.per_unit_values(0) - (rows.per_unit_values(1) if self.paired else 0.0)
         values = (values - low) / (high - low)
-        present = as_float(batch.present)
-        count, total, squares = xp.unstack(xp.sum(self.sums, axis=0)[:3])
+        present = as_float(batch.of_entries(batch.present))
+        count, total, squares = xp.unstack(total_of(self.sums)[:3])
         # The mean and variance so far, each with one imaginary row.
         mean = (0.5 + total) / (count + 1)
         variance = (0.25 + squares) / (count + 1)
@@ -59,17 +74,16 @@ class ConfidenceSequence(Record):
             xp.sqrt(2 * self._threshold / (variance * n * xp.log1p(n))), HIGHEST_LAMBDA
         )
         weighted = sums * xp.stack([weight, weight, -xp.log1p(-weight) - weight])
-        return replace(self, sums=add(self.sums, xp.concat([sums, weighted])))
+        return unchecked(replace(self, sums=add(self.sums, xp.concat([sums, weighted]))))
 
-    def merged(self, other: "ConfidenceSequence") -> "ConfidenceSequence":
-        return replace(self, sums=add_pairs(self.sums, other.sums))
+    def merged(self, other: "ConfidenceSequence") -> Checked["ConfidenceSequence"]:
+        return unchecked(replace(self, sums=add_pairs(self.sums, other.sums)))
 
     def estimate(self, placement: Placement) -> Checked[Estimate]:
         """The plain mean and its usual standard error, with the sequence's limits."""
         xp = placement.xp
         low, high = self.bounds
-        sums = xp.sum(placement.fetch(self.sums), axis=0)
-        count, total, squares, weights, weighted_total, penalty = xp.unstack(sums)
+        count, total, squares, weights, weighted_total, penalty = xp.unstack(total_of(self.sums))
         yield Check(count > 0, "the stream has no rows yet")
 
         def rescaled(x: Array) -> Array:

@@ -1,31 +1,21 @@
 """From a stream's state to the same estimates and comparisons that whole arrays give."""
 
-from collections.abc import Sequence
-from typing import TypeVar, cast, overload
+from typing import overload
 
 from evalcore.assess.compare import comparison_of
-from evalcore.base.checks import Check, Checked
-from evalcore.base.types import Array, Seed
-from evalcore.inference import outcomes
+from evalcore.base.checks import Checked
+from evalcore.base.types import Seed
 from evalcore.inference.analysis import Analysis
-from evalcore.inference.defaults import DEFAULT
 from evalcore.inference.estimand import Estimand
-from evalcore.inference.limits import Confidence, Intervals
-from evalcore.inference.method import IntervalMethod, through_link
+from evalcore.inference.limits import Confidence
+from evalcore.inference.method import IntervalMethod
 from evalcore.inference.verdict import Question
-from evalcore.inputs.codings import require_one_reading
 from evalcore.inputs.options import Alternative
 from evalcore.metrics.contrast import A_MINUS_B
-from evalcore.resampling.plan import Resampling
 from evalcore.results import Comparison, Estimate
-from evalcore.shell.placement import Placement, place_stored
-from evalcore.shell.shortcuts import select
-from evalcore.stream.buckets import TOKENS, Buckets, analyse_buckets
-from evalcore.stream.buffer import Buffer, analyse_buffers
 from evalcore.stream.confidence_sequence import ConfidenceSequence
-from evalcore.stream.state import FORMAT_VERSION, Accumulator, Names, State, flags_of, require_alike
-
-T = TypeVar("T")
+from evalcore.stream.reading import Source, concluded, read
+from evalcore.stream.state import Names, State, require_alike
 
 
 @overload
@@ -57,7 +47,7 @@ def estimate(
     """The estimate from all of a stream's rows so far.
 
     Args:
-        state: The stream.
+        state: The stream. States that `vmap` stacked give stacked results.
         level: The confidence level, 0.95 by default. An `anytime` stream has the level that it
             was started with.
         alternative: As for `ec.estimate`.
@@ -65,11 +55,13 @@ def estimate(
         rng: As for `ec.estimate`.
 
     Returns:
-        The estimate, or for several metrics a dict of them by name.
+        The estimate, or for several metrics a dict of them by name. Its `slices` has each slice's
+        own, which is NaN with a note if the metric is undefined there.
 
     Raises:
-        ValueError: If the stream is empty or over its capacity, a batch had a bad value, or its
-            labels have two readings. Under `jit` the result is NaN instead.
+        ValueError: If the stream is empty or over its capacity, a batch had a bad value, its
+            labels have two readings, or its arrays are another stream's. Under `jit` the result is
+            NaN instead.
 
     Example:
         >>> from evalcore import stream
@@ -77,19 +69,21 @@ def estimate(
         >>> estimate(state)
         accuracy = 1.000 (95% CI 0.912 to 1.000; wilson), n = 40
     """
+    require_alike(state)
     confidence = Confidence.of(0.95 if level is None else level, alternative)
-    placement = place_stored(*state.leaves)
 
-    def of_part(part: Accumulator) -> Checked[Estimate]:
-        yield from _check_status(placement, state.status)
-        if isinstance(part, ConfidenceSequence):
-            if level not in (None, part.level) or alternative != "two-sided":
-                raise ValueError("an anytime stream is two-sided, at the level it started with")
-            return (yield from part.estimate(placement))
-        analysis = yield from _analyse(placement, [part], Resampling.of(placement, resamples, rng))
-        return (yield from _default_for([part]).estimate(Estimand(analysis), confidence))
+    def conclude(analysis: Analysis, default: IntervalMethod) -> Checked[Estimate]:
+        return default.estimate(Estimand(analysis), confidence)
 
-    return _by_name(state.names, [placement.run(of_part(part)) for part in state.parts])
+    def of_source(source: Source) -> Checked[Estimate]:
+        (part,) = source.parts
+        if not isinstance(part, ConfidenceSequence):
+            return concluded(source, resamples, conclude)
+        if level not in (None, part.level) or alternative != "two-sided":
+            raise ValueError("an anytime stream is two-sided, at the level it started with")
+        return part.estimate(source.placement)
+
+    return read((state,), rng, of_source)
 
 
 @overload
@@ -130,7 +124,10 @@ def compare(
     resamples: int = 10_000,
     rng: Seed = 0,
 ) -> Comparison | dict[str, Comparison]:
-    """Compare two streams that got the same rows in the same order.
+    """Compare two streams that got the same rows.
+
+    Rows are paired by their order, which includes the order of merges. With `groups=`, and for a
+    metric that needs no `capacity`, they may come in any order.
 
     Args:
         a: The first model's stream.
@@ -144,10 +141,12 @@ def compare(
         rng: As for `ec.compare`.
 
     Returns:
-        The paired comparison, or for several metrics a dict of them by name.
+        The paired comparison, or for several metrics a dict of them by name. Its `slices` has each
+        slice's own, whose p-value does not allow for their number.
 
     Raises:
-        ValueError: As for `estimate`; or if the streams' metrics or numbers of rows differ.
+        ValueError: As for `estimate`; or if the streams' metrics differ, or their truths,
+            weights, groups or slices show that their rows do not pair.
         TypeError: If they are `anytime` streams.
 
     Example:
@@ -160,61 +159,15 @@ def compare(
     """
     require_alike(a, b)
     confidence = Confidence.of(level, alternative)
-    placement = place_stored(*a.leaves, *b.leaves)
+    if isinstance(a.parts[0], ConfidenceSequence):
+        raise TypeError("to compare at any time, feed both models to anytime(..., paired=True)")
 
-    def of_parts(parts: Sequence[Accumulator]) -> Checked[Comparison]:
-        if isinstance(parts[0], ConfidenceSequence):
-            raise TypeError("to compare at any time, feed both models to anytime(..., paired=True)")
-        yield from _check_status(placement, a.status)
-        yield from _check_status(placement, b.status)
-        question = Question.of(parts[0].metric, confidence, higher_is_better, margin, names)
-        analysis = yield from _analyse(placement, parts, Resampling.of(placement, resamples, rng))
-        return (
-            yield from comparison_of(Estimand(analysis, A_MINUS_B), question, _default_for(parts))
-        )
+    def of_source(source: Source) -> Checked[Comparison]:
+        question = Question.of(source.parts[0].metric, confidence, higher_is_better, margin, names)
 
-    pairs = zip(a.parts, b.parts, strict=True)
-    return _by_name(a.names, [placement.run(of_parts(parts)) for parts in pairs])
+        def conclude(analysis: Analysis, default: IntervalMethod) -> Checked[Comparison]:
+            return comparison_of(Estimand(analysis, A_MINUS_B), question, default)
 
+        return concluded(source, resamples, conclude)
 
-def _by_name(names: tuple[str, ...] | None, results: list[T]) -> T | dict[str, T]:
-    return results[0] if names is None else dict(zip(names, results, strict=True))
-
-
-def _check_status(placement: Placement, status: Array) -> Checked[None]:
-    status = placement.xp.asarray(status)
-    is_spoiled, facts = flags_of(status)
-    yield Check(status[0] == FORMAT_VERSION, "the state's format version is unknown", status[0])
-    yield Check(~is_spoiled, "a batch had a bad value; run update outside jit to see which")
-    yield from require_one_reading(facts)
-
-
-def _analyse(
-    placement: Placement, models: Sequence[Accumulator], resampling: Resampling
-) -> Checked[Analysis]:
-    if isinstance(models[0], Buckets):
-        return analyse_buckets(placement, cast(Sequence[Buckets], models), resampling)
-    return analyse_buffers(placement, cast(Sequence[Buffer], models), resampling)
-
-
-def _default_for(models: Sequence[Accumulator]) -> IntervalMethod:
-    """The usual default. A proportion of single rows needs only its counts, and not the buckets."""
-
-    def has_counts(estimand: Estimand) -> Array | bool:
-        own = models[estimand.model]
-        is_mean = isinstance(own, Buckets) and own.metric.mean is not None
-        return is_mean and cast(Buckets, own).lacks(TOKENS, estimand.xp) & estimand.is_proportion
-
-    def needs(estimand: Estimand) -> Checked[None]:
-        yield estimand.design.has_two_units(unless=has_counts(estimand))
-
-    def function(estimand: Estimand, alpha: Array) -> Intervals:
-        return select(
-            has_counts(estimand),
-            lambda: through_link(outcomes.wilson_or_modified)(estimand, alpha),
-            lambda: DEFAULT.function(estimand, alpha),
-        )
-
-    if isinstance(models[0], Buffer):
-        return DEFAULT
-    return IntervalMethod(DEFAULT.name, function, DEFAULT.reference, needs)
+    return read((a, b), rng, of_source)

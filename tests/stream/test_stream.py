@@ -1,8 +1,6 @@
 from functools import reduce
-from pathlib import Path
 
 import chex
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -115,6 +113,11 @@ def test_several_metrics_under_vmap_compile_once_with_no_callback():
     np.testing.assert_allclose(
         found["right"].value, (LOGITS.argmax(-1) == CLASS).mean(axis=1), rtol=1e-6
     )
+    np.testing.assert_allclose(stream.estimate(states)["loss"].low, found["loss"].low, rtol=1e-5)
+    first = jax.tree.map(lambda x: x[0], states)
+    assert stream.compare(states, first, resamples=99)["right"].p_value[0] == 1
+    with pytest.raises(ValueError, match=r"stacked; .* jax\.vmap"):
+        stream.merge(states, states)
     assert "callback" not in jax.jit(stream.update).lower(state, CLASS, LOGITS[0]).as_text()
 
 
@@ -157,41 +160,41 @@ def test_faults_are_errors_even_if_they_happened_under_jit():
         stream.update(stream.init("mean"), jnp.array([1.0, np.inf]))
     with pytest.raises(ValueError, match="no rows yet"):
         stream.estimate(stream.init("mean"))
-    with pytest.raises(ValueError, match="same batches"):
+    with pytest.raises(ValueError, match="same rows"):
         stream.compare(fed("mean", A), fed("mean", B[1:]))
     with pytest.raises(ValueError, match="same metrics"):
         stream.merge(stream.init("mse"), stream.init("mae"))
 
 
-def stored_states():
-    return [
-        stream.init(["mse", "r2"]),
-        stream.init("roc_auc", capacity=8),
-        stream.anytime("accuracy"),
-    ]
+def test_float64_batches_keep_their_digits_in_the_default_state():
+    times = 1.7e9 + 1000 * Y + A
+    near_one = 1 - 1e-12 * special.expit(-A)
+    for metric, *data in [
+        ("rmse", times, times + 5 * B),
+        ("r2", times, times + 5 * B),
+        ("mean", times),
+        ("median", times),
+        ("log_loss", Y, near_one),
+        ("roc_auc", Y, near_one),
+        ("roc_auc", Y, np.exp(A - 300)),
+        ("average_precision", Y, -np.exp(300 - A)),
+    ]:
+        halves = [fed(metric, *(x[i::2] for x in data), backend="jax") for i in (0, 1)]
+        # Through `jit` and back, which would round a float64 array.
+        state = stream.merge(jax.jit(lambda x: x)(halves[0]), halves[1])
+        chex.assert_trees_all_equal_dtypes(state, stream.init(metric, capacity=N))
+        assert_like(stream.estimate(state), ec.estimate(metric, *data), 1e-12)
+    for size in (1e-25, 1e25):
+        with pytest.raises(ValueError, match='backend="numpy"'):
+            stream.update(stream.init("mse"), size * A, size * B)
 
 
-def test_a_checkpoint_survives(tmp_path):
-    state = scanned(["mse", "r2"], Y * 1.0, A)
-    eqx.tree_serialise_leaves(tmp_path / "state.eqx", state)
-    chex.assert_trees_all_equal(
-        eqx.tree_deserialise_leaves(tmp_path / "state.eqx", stored_states()[0]), state
-    )
-
-
-def test_checkpoints_of_format_1_still_open_and_pair_with_new_streams():
-    truth, guess = np.array([0, 1, 1, 0, 1]), np.array([0, 1, 0, 0, 1])
-    stored = eqx.tree_deserialise_leaves(
-        Path(__file__).parent / "data/stream_format_1.eqx", stored_states()
-    )
-    errors, auc, right = map(stream.estimate, stored)
-    assert [errors["mse"].value, errors["r2"].value, auc.value, right.value] == pytest.approx(
-        [0.2, 1 / 6, 5 / 6, 0.8]
-    )
-    assert (
-        stream.compare(stored[0], stream.update(stored_states()[0], truth, guess))["mse"].p_value
-        == 1
-    )
+def test_a_state_says_what_it_holds():
+    state = stream.init(["brier", "roc_auc"], capacity=5000, slices=2)
+    state = stream.update(state, [0, 1] * 600, [0.5] * 1200, by=[0] * 1200)
+    assert repr(state) == "State(brier, roc_auc; 1,200 rows; capacity 5,000; 2 slices)"
+    assert repr(jax.eval_shape(lambda: state)) == "State(brier, roc_auc; 2 slices)"
+    assert repr(stream.anytime("brier", paired=True)) == "State(brier; anytime, paired; 0 rows)"
 
 
 def looks(metric, paired, *data):
