@@ -12,6 +12,7 @@ import pytest
 from evalcore_jax import JaxBackend
 
 array_api_strict.set_array_api_strict_flags(api_version="2024.12")
+jax.config.update("jax_num_cpu_devices", 4)  # for the tests of meshes; the rest use the first
 # Most of the tests' time would go to optimising programs that run once.
 jax.config.update("jax_disable_most_optimizations", jax.default_backend() == "cpu")
 

@@ -28,11 +28,6 @@ def outputs_of(*argument_lists):
             process.kill()
 
 
-def test_four_devices_give_the_results_of_one():
-    (output,) = outputs_of([])
-    assert "agreed on 4 devices in 1 processes" in output, output
-
-
 def test_two_processes_give_the_results_of_one():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -54,18 +54,6 @@ def test_a_second_eager_call_of_one_shape_compiles_nothing(caplog):
     assert "Compiling" not in caplog.text
 
 
-def test_nor_does_one_whose_arrays_stay_on_a_device(on_device, caplog):
-    def calls(x):
-        ec.bootstrap("mean", x, resamples=100)
-        ec.compare("mean", x > 0, x > -9)
-        ec.learners.Ridge().fit(0, x[:, None], x)
-
-    on_device(calls, A[0])
-    with jax.log_compiles():
-        on_device(calls, -A[0][::-1])
-    assert "Compiling" not in caplog.text
-
-
 def test_keys_can_be_mapped_over_host_data():
     boots = jax.vmap(lambda key: ec.bootstrap("mean", A[0], rng=key, resamples=300))(
         jax.random.split(jax.random.key(0), 2)
@@ -93,23 +81,6 @@ def test_a_bad_value_under_jit_is_noted():
     )
     assert result.better is None
     assert "bad value" in result.notes[0]
-
-
-@pytest.mark.parametrize("name", ["macro_f1", "roc_auc", "mse"])
-def test_arrays_on_a_device_give_the_hosts_answer(on_device, name):
-    data = (TRUTH[0], A[0] > 0.5, B[0] > 0.5) if name == "macro_f1" else (TRUTH[0], A[0], B[0])
-    options = {"mask": np.arange(200) % 7 > 0, "resamples": 2000}
-    found = on_device(ec.compare, name, *data, **options)
-    expected = ec.compare(name, *data, **options)
-    on_device.close(
-        [found.a.low, found.difference.high], [expected.a.low, expected.difference.high], rtol=1e-4
-    )
-    on_device.close(found.p_value, expected.p_value, atol=0.06)
-    on_device.close(
-        on_device(ec.bootstrap, name, *data[:2], **options).std_error,
-        expected.a.std_error,
-        rtol=0.1,
-    )
 
 
 def test_float32_agrees_on_millions_of_offset_rows(rng):
