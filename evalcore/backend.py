@@ -150,6 +150,9 @@ class Runtime(Protocol):
     def is_transformed(self) -> bool:
         """Whether this runs under a transformation, such as `jit`, `vmap` or `grad`."""
 
+    def compiles(self) -> bool:
+        """False if the user has turned `jit` off, to debug."""
+
     def level(self) -> object:
         """Something that differs between any two transformations, also if one is in the other."""
 

@@ -29,6 +29,10 @@ def is_transformed() -> bool:
     return bool(level() != _TOP)
 
 
+def compiles() -> bool:
+    return not jax.config.jax_disable_jit  # type: ignore[attr-defined]
+
+
 class _InOrder(NamedTuple):
     """A dict on its way through JAX, which would otherwise sort its keys."""
 

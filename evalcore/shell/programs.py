@@ -162,7 +162,7 @@ def attempt(function: Callable[..., T], *arguments: object, per_entry: bool = Fa
     if runtime().is_transformed():
         return on_any_mesh(function, *arguments, per_entry=per_entry)
     given = pack(arguments, _is_array)
-    if not Invocation(given, function, per_entry).is_hashable:
+    if not (runtime().compiles() and Invocation(given, function, per_entry).is_hashable):
         return None
     last = _last_facts(function, cast(Hashable, given.skeleton), *(x.shape for x in given.arrays))
     given = Packed(runtime().together(given.arrays), given.skeleton)
