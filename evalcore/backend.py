@@ -177,6 +177,9 @@ class Runtime(Protocol):
     def has_mesh(self, arrays: Sequence[Array]) -> bool:
         """Whether a mesh is set or holds one of the arrays, and not all of its axes are manual."""
 
+    def automatic_devices(self) -> int:
+        """How many devices the compiler may spread an array over, where this is called."""
+
     def on_automatic_axes(
         self,
         function: Callable[[Sequence[Array]], Sequence[Array]],

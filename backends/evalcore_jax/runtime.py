@@ -16,6 +16,7 @@ level: Callable[[], object] = get_opaque_trace_state
 is_spread = meshes.is_spread
 together = meshes.together
 has_mesh = meshes.has_mesh
+automatic_devices = meshes.automatic_devices
 on_automatic_axes = meshes.on_automatic_axes
 replicated = meshes.replicated
 gathered = meshes.gathered

@@ -111,7 +111,9 @@ def rounded_outwards(low: Array, high: Array) -> tuple[HostArray, HostArray]:
 
 def rough_median(x: Array) -> Array:
     """The median of a few entries of each row: a shift that keeps a common value exact."""
-    few = namespace(x).sort(x[..., :: max(1, x.shape[-1] // 31)])
+    xp = namespace(x)
+    places = xp.arange(0, x.shape[-1], max(1, x.shape[-1] // 31))
+    few = xp.sort(xp.take(x, places, axis=x.ndim - 1))  # a slice of sharded rows would be gathered
     middle = few[..., few.shape[-1] // 2]
     return middle if x.ndim == 1 else middle[..., None]
 

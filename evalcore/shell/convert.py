@@ -70,7 +70,7 @@ def _as_array(value: Any, name: str) -> HostArray:
                 return np.asarray(_text_array(texts.tolist()).take(codes))
     if is_torch_array(value):
         value = value.detach().cpu()
-        value = value.double() if value.is_floating_point() else value
+        value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
     if hasattr(value, "toarray"):
         value = value.toarray()
     if type(value).__module__.startswith("polars"):  # whose `__array__` pads text
