@@ -12,7 +12,7 @@ import pytest
 
 import evalcore as ec
 
-SCRIPT = Path(__file__).with_name("on_several_devices.py")
+SCRIPT = Path(__file__).with_name("in_two_processes.py")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

@@ -1,10 +1,7 @@
-"""Padding may hold anything, and a mask neither copies nor gathers the logits."""
+"""Padding may hold anything."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -125,9 +122,3 @@ def test_padding_has_no_say_in_whether_labels_count_from_one():
     for metric, x in (("accuracy", prediction), (metrics.accuracy(**LOGIT), np.eye(5)[prediction])):
         assert jax.jit(metrics.get(metric))(truth, x, mask=mask) == pytest.approx(5 / 8)
     assert ec.metrics.accuracy()(truth, prediction, mask=mask) == 5 / 8
-
-
-def test_sharded_logits_stay_where_they_are():
-    script = Path(__file__).with_name("on_sharded_logits.py")
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr

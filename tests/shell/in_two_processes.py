@@ -1,7 +1,6 @@
-"""Checks that need their own processes. `test_devices.py` runs them.
+"""One of two processes, with two devices each. `test_devices.py` runs it.
 
-python on_several_devices.py                     four virtual devices
-python on_several_devices.py PORT PROCESS_INDEX  one of two processes, with two devices each
+python in_two_processes.py PORT PROCESS_INDEX
 """
 
 import sys
@@ -10,6 +9,7 @@ import equinox as eqx
 import jax
 import numpy as np
 import optax
+import pytest
 from evalcore_jax import EquinoxLearner
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
@@ -52,6 +52,11 @@ def check(mesh):
             array.shape, NamedSharding(mesh, spec), array.__getitem__
         )
 
+    # No process holds all of these rows.
+    assert str(ec.estimate("mean", spread(x[:, 0], split))) == str(ec.estimate("mean", x[:, 0]))
+    with pytest.raises(ValueError, match="row 1999 has inf"):
+        ec.metrics.mean()(spread(np.r_[x[1:, 0], np.inf], split))
+
     names, mask = ["mse", "roc_auc"], np.arange(2000) < 1700  # the last device ends on padding
     state = jax.tree.map(
         lambda leaf: spread(np.asarray(leaf), whole), ec.stream.init(names, capacity=1700)
@@ -70,9 +75,8 @@ def check(mesh):
 if __name__ == "__main__":
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_disable_most_optimizations", True)
-    jax.config.update("jax_num_cpu_devices", 2 if sys.argv[1:] else 4)
-    if sys.argv[1:]:
-        address = f"127.0.0.1:{sys.argv[1]}"
-        jax.distributed.initialize(address, 2, int(sys.argv[2]), coordinator_bind_address=address)
+    jax.config.update("jax_num_cpu_devices", 2)
+    address = f"127.0.0.1:{sys.argv[1]}"
+    jax.distributed.initialize(address, 2, int(sys.argv[2]), coordinator_bind_address=address)
     check(Mesh(np.array(jax.devices()), ("rows",), axis_types=(AxisType.Auto,)))
     print(f"agreed on {jax.device_count()} devices in {jax.process_count()} processes")

@@ -1,0 +1,66 @@
+"""The compiled programs for masked logits on four devices."""
+
+from dataclasses import replace
+from math import prod
+
+import jax
+import pytest
+from jax.sharding import NamedSharding, PartitionSpec
+
+import evalcore as ec
+from tests.shell.meshes import AUTOMATIC, GATHERS, largest_moved
+
+SHAPE = (8, 128, 32_000)
+ROWS, VOCABULARY = ("d", None, None), (None, None, "d")
+
+LOG_LOSS = ec.metrics.log_loss(from_logits=True)
+PERPLEXITY = ec.metrics.perplexity(from_logits=True, ignore_index=-100)
+ACCURACY = ec.metrics.accuracy(from_logits=True)
+
+
+def update(y, z, mask):
+    return ec.stream.update(ec.stream.init([ACCURACY, PERPLEXITY]), y, z, mask=mask)
+
+
+def gradient(y, z, mask):
+    return jax.grad(lambda z: ec.losses.log_loss(y, z, from_logits=True, mask=mask).sum())(z)
+
+
+def values(y, z, mask):
+    estimate = ec.estimate(ACCURACY, y, z, mask=mask)
+    return estimate.value, ec.compare(LOG_LOSS, y, z, z, mask=mask).difference.value
+
+
+def of_user(y, z, mask):
+    return replace(LOG_LOSS, encode=lambda *given: LOG_LOSS.encode(*given))(y, z, mask=mask)
+
+
+def compiled(call, spec, dtype):
+    def spread(axes, dtype):
+        sharding = NamedSharding(AUTOMATIC, PartitionSpec(*spec[:axes]))
+        return jax.ShapeDtypeStruct(SHAPE[:axes], dtype, sharding=sharding)
+
+    return jax.jit(call).lower(spread(2, "int32"), spread(3, dtype), spread(2, bool)).compile()
+
+
+ENTRIES = prod(SHAPE[:2])
+COPY = prod(SHAPE)  # the bytes of one device's logits in float32
+
+
+@pytest.mark.parametrize("spec", [ROWS, VOCABULARY], ids=["rows", "vocabulary"])
+@pytest.mark.parametrize("call", [update, gradient, values])
+def test_sharded_logits_stay_where_they_are(call, spec):
+    program = compiled(call, spec, "float32")
+    # Over the vocabulary, each device has to tell the others its best class for each token.
+    assert largest_moved(program, GATHERS) <= (ENTRIES // 4 if spec == ROWS else 4 * ENTRIES)
+    assert 0 < largest_moved(program, "all-reduce") <= 4 * ENTRIES or call is gradient
+    assert program.memory_analysis().temp_size_in_bytes < COPY / 100
+
+
+def test_bfloat16_logits_are_widened_once_at_most():
+    """XLA widens them before it sums, with or without a mask."""
+    assert compiled(update, ROWS, "bfloat16").memory_analysis().temp_size_in_bytes < 1.01 * COPY
+
+
+def test_a_users_metric_gathers_none_either():
+    assert largest_moved(compiled(of_user, ROWS, "float32"), GATHERS) <= ENTRIES // 4
