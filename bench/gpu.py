@@ -4,6 +4,7 @@
 
 The targets are for one H100, warm, with the data on the card. SCALE shrinks the rows, so that the
 script can be tried on a CPU; the targets are then not judged. The exit status is 1 for a miss.
+It needs only evalcore's own dependencies, and times PyTorch if that is installed.
 """
 
 import os
@@ -60,46 +61,53 @@ def logistic_fits(n):
     return {"JAX": floor.search("jax", n, 100), "NumPy": floor.search("numpy", n, 100)}
 
 
+def of_mean(n):
+    return bootstraps("mean", jobs.losses(n))
+
+
+JOBS = [
+    ("Mean", 10**6, 0.002, of_mean),
+    ("Mean", 10**7, 0.05, of_mean),
+    ("ROC AUC", 10**6, 0.3, lambda n: bootstraps("roc_auc", jobs.scored(n))),
+    ("1000 logistic fits, 100 features", 10**5, 0.1, logistic_fits),
+]
+"""Each job's title, rows, target in seconds, and calls. The eager call has to meet the target."""
+
+
+def shortfalls(warm, target):
+    ours = {name: seconds for name, seconds in warm.items() if name.startswith("JAX")}
+    rival = min((x for name, x in warm.items() if name.startswith("plain")), default=np.inf)
+    for name, seconds in ours.items():
+        if seconds > target:
+            yield f"{name} takes {seconds_text(seconds)}"
+        if rival < TIMES_THE_BEST_PEER * seconds:
+            yield f"{name} is {rival / seconds:.1f}× as quick as the best peer"
+
+
 def main(scale=1.0):
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch needs room too
     import jax
+    from evalcore_jax import JaxBackend
 
-    if jax.default_backend() == "cpu" and scale == 1:
-        sys.exit("JAX has no GPU here. To try the script on a CPU, pass a scale such as 0.003.")
-    targets = [
-        ("Mean", 10**6, 0.005, lambda n: bootstraps("mean", jobs.losses(n))),
-        ("Mean", 10**7, 0.05, lambda n: bootstraps("mean", jobs.losses(n))),
-        ("ROC AUC", 10**6, 0.3, lambda n: bootstraps("roc_auc", jobs.scored(n))),
-        ("1000 logistic fits, 100 features", 10**5, 0.5, logistic_fits),
-    ]
+    if jax.default_backend() == "cpu":
+        if scale == 1:
+            sys.exit("JAX has no GPU here. To try the script on a CPU, pass a scale such as 0.003.")
+        JaxBackend.on_host = lambda self, x: False  # so that eager calls go as on a card
     print("| Job | Contender | First call | Warm | Target |\n|---|---|--:|--:|--:|")
     faults = []
-    for title, n, target, calls_for in targets:
-        title, warm = f"{title}, n = {int(n * scale):,}", {}
-        for name, call in calls_for(int(n * scale)).items():
+    for job, rows, target, calls_for in JOBS:
+        n = int(rows * scale)
+        title = f"{job}, n = {n:,}"
+        warm = {}
+        for name, call in calls_for(n).items():
             first, warm[name], _ = timed(call, compiles=name != "NumPy")
-            print(
-                "|",
-                " | ".join([title, name, *map(seconds_text, (first, warm[name], target))]),
-                "|",
-                flush=True,
-            )
-        ours = min(seconds for name, seconds in warm.items() if name.startswith("JAX"))
-        rival = min(
-            (seconds for name, seconds in warm.items() if name.startswith("plain")), default=np.inf
-        )
-        faults += [f"{title}: {seconds_text(ours)}"] * (ours > target)
-        faults += [f"{title}: {rival / ours:.1f}× the best peer"] * (
-            rival < TIMES_THE_BEST_PEER * ours
-        )
+            goal = seconds_text(target) if name.startswith("JAX") else ""
+            cells = title, name, seconds_text(first), seconds_text(warm[name]), goal
+            print("|", " | ".join(cells), "|", flush=True)
+        faults += [f"FALLS SHORT: {title}: {x}" for x in shortfalls(warm, target) if scale == 1]
     print()
     floor.print_floors(["jax"], int(10**6 * scale), (int(10**5 * scale), 100))
-    faults = faults if scale == 1 else []
-    print(
-        f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}",
-        *(f"FALLS SHORT: {x}" for x in faults),
-        sep="\n",
-    )
+    print(f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}", *faults, sep="\n")
     return 1 if faults else 0
 
 
