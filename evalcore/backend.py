@@ -191,6 +191,9 @@ class Runtime(Protocol):
     def replicated(self, arrays: Sequence[Array]) -> Sequence[Array]:
         """Within `on_automatic_axes`: the arrays, whole on each device."""
 
+    def indexable(self, x: Array) -> Array:
+        """`x`, sharded so that any of its axes can be indexed."""
+
     def gathered(self, x: Array) -> Array:
         """`x` on a single device."""
 

@@ -93,6 +93,15 @@ def replicated(arrays: Sequence[Array]) -> Sequence[Array]:
     return [jax.lax.with_sharding_constraint(x, whole) for x in arrays]
 
 
+def indexable(x: Array) -> Array:
+    """`x`, whole on each device if it is split along an explicit axis, which JAX will not index."""
+    sharding = jax.typeof(x).sharding
+    if not any(sharding.spec):
+        return x
+    mesh = sharding.mesh if isinstance(x, jax.core.Tracer) else cast(NamedSharding, x.sharding).mesh
+    return cast(Array, jax.sharding.reshard(x, NamedSharding(mesh, EVERYWHERE)))
+
+
 def gathered(x: Array) -> Array:
     """`x` on one device: a CPU if JAX has one, since it may be more than a card can hold."""
     if not is_spread(x):

@@ -19,6 +19,7 @@ has_mesh = meshes.has_mesh
 automatic_devices = meshes.automatic_devices
 on_automatic_axes = meshes.on_automatic_axes
 replicated = meshes.replicated
+indexable = meshes.indexable
 gathered = meshes.gathered
 seed = random.seed
 

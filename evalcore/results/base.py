@@ -13,6 +13,7 @@ from evalcore.base.types import Array
 from evalcore.results.codes import Note, decode, note_texts
 from evalcore.results.text import Row, frame_of, html_of
 from evalcore.shell.checks import Exportable
+from evalcore.shell.placement import indexable
 from evalcore.shell.shortcuts import has_values
 
 
@@ -114,7 +115,7 @@ class ArrayResult(Result, Exportable):
 
     def _mapped(self, function: Callable[[Array], Array]) -> Self:
         changes = {
-            name: x._mapped(function) if isinstance(x, ArrayResult) else function(x)
+            name: x._mapped(function) if isinstance(x, ArrayResult) else function(indexable(x))
             for name, x in self._children().items()
         }
         return self._with(changes)

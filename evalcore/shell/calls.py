@@ -21,6 +21,8 @@ P = ParamSpec("P")
 
 IDS = ("groups", "strata")
 DATA_KEYWORDS = ("mask", "weights", "by", *IDS)
+FACTORS = ("weights", "costs")
+"""Data to whose last digits no answer is sensitive."""
 
 
 def program(function: Callable[P, T]) -> Callable[P, T]:
@@ -72,7 +74,9 @@ def _public(function: Callable[P, T], per_entry: bool) -> Callable[P, T]:
         with runtime().standard_promotion(), runtime().without_mesh():
             if not any(map(runtime().is_spread, arrays)):
                 return function(*args, **kwargs)
-            return apply(*given.unpack([*map(runtime().gathered, arrays)]))
+            results = pack(apply(*given.unpack([*map(runtime().gathered, arrays)])))
+        beside = runtime().together([*results.arrays, *arrays]) if per_entry else results.arrays
+        return cast(T, results.unpack(beside))
 
     return call
 
@@ -116,6 +120,6 @@ def _as_data(value: object, name: str, per_entry: bool) -> object:
     array = to_ids(value, name) if name in IDS else to_numpy(value, name)
     if name in IDS and np.any(array < 0):
         raise ValueError(f"{name} has a missing id")
-    if is_text(array) or not (name == "weights" or runtime().holds_exactly(array)):
+    if is_text(array) or not (name in FACTORS or runtime().holds_exactly(array)):
         raise TypeError(f"{name} has values that a device cannot hold")
     return array

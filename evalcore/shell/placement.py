@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar, cast
 import numpy as np
 from array_api_compat import is_jax_array
 
-from evalcore.backend import Backend, backend_of, load
+from evalcore.backend import Backend, backend_of, load, runtime
 from evalcore.base.arrays import as_float, epsilon, float_dtype, is_real, is_text, split_evenly
 from evalcore.base.checks import Checked
 from evalcore.base.records import Record
@@ -222,6 +222,11 @@ def beside(array: Array, value: HostArray, name: str) -> Array:
 def compiled(function: Callable[P, T], like: Array) -> Callable[P, T]:
     """`function`, as one program on the backend that holds `like`."""
     return backend_of(like).compile(function)
+
+
+def indexable(x: Array) -> Array:
+    """A result's field, ready for one of its entries to be taken, however it is sharded."""
+    return runtime().indexable(x) if is_jax_array(x) else x
 
 
 def widened(x: Array) -> Array:

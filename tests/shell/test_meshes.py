@@ -6,6 +6,7 @@ import jax
 import numpy as np
 import pytest
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from scipy import stats
 
 import evalcore as ec
 from evalcore import metrics
@@ -64,6 +65,23 @@ def test_gradients_and_maps(mesh, stage):
     for spec in (("d",), (None, "d")):
         found = stage(jax.vmap(mse))(spread(rows, mesh, spec))
         np.testing.assert_allclose(found, np.mean((rows - 1) ** 2, axis=1), rtol=1e-5)
+
+
+def test_results_that_are_sharded_print_and_index():
+    successes = np.arange(8)
+    found = ec.intervals.wilson(spread(successes), 10)
+    assert found.low.sharding.spec == PartitionSpec("d")
+    assert str(found) == str(ec.intervals.wilson(successes, 10))
+    stacked = jax.jit(jax.vmap(ec.significance.paired_t_test))(spread(X.reshape(4, 100)))
+    expected = stats.ttest_1samp(X[200:300], 0).pvalue
+    assert float(stacked[2].p_value) == pytest.approx(expected, rel=1e-4)
+
+
+def test_losses_beside_float64_keep_its_digits_and_the_sharding():
+    truth = X.astype(float) + 1e-9
+    found = ec.losses.absolute(truth, spread(X))
+    assert found.sharding.spec == PartitionSpec("d")
+    np.testing.assert_allclose(found, 1e-9, rtol=1e-5)
 
 
 @contexts
