@@ -1,4 +1,5 @@
-"""What a stream adds to the evaluation step of a small network, beside metrax.
+"""What a stream adds to the evaluation step of a small network, beside metrax; and what
+an update costs with batches of NumPy or PyTorch.
 
     python -m bench.streams
 
@@ -8,7 +9,9 @@ The exit status is 1 if a target is missed.
 import random
 import sys
 import time
+from importlib import import_module
 from importlib.util import find_spec
+from itertools import product
 
 import equinox as eqx
 import jax
@@ -18,6 +21,7 @@ import numpy as np
 import evalcore as ec
 
 BATCH, BATCHES, ROUNDS, MOST_OVERHEAD = 256, 50, 100, 0.03
+MOST_HOST_RATIO = 1.25
 
 
 def contenders():
@@ -60,7 +64,36 @@ def epochs(model, first, update):
     return {"Python loop": loop, "`lax.scan`": lambda _, stacked: scan(arrays, stacked)}
 
 
+def host_batches():
+    """An eager update of accuracy and log loss, by default and with `backend="numpy"`."""
+    metrics = [ec.metrics.accuracy(from_logits=True), ec.metrics.log_loss(from_logits=True)]
+    kinds = {"NumPy": np.asarray}
+    if find_spec("torch"):
+        kinds["PyTorch"] = import_module("torch").from_numpy
+    rng = np.random.default_rng(0)
+    print('| Batch | Logits | First call | Warm call | Over that of `backend="numpy"` |')
+    print("|---|---|--:|--:|--:|")
+    faults = []
+    for (kind, convert), classes in product(kinds.items(), (10, 1000)):
+        logits = rng.normal(size=(BATCH, classes)).astype(np.float32)
+        batch = convert(rng.integers(classes, size=BATCH)), convert(logits)
+        states = [ec.stream.init(metrics), ec.stream.init(metrics, backend="numpy")]
+        times = np.zeros((ROUNDS, 2))
+        for turn, which in np.ndindex(times.shape):
+            start = time.perf_counter()
+            states[which] = ec.stream.update(states[which], *batch)
+            times[turn, which] = time.perf_counter() - start
+        warm, on_numpy = np.median(times[1:], axis=0)
+        cells = f"{1e3 * times[0, 0]:.1f} ms | {1e3 * warm:.2f} ms | {warm / on_numpy:.2f}"
+        print(f"| {kind} | {BATCH}×{classes} | {cells} |")
+        if warm > MOST_HOST_RATIO * on_numpy:
+            faults.append(f"FALLS SHORT: {kind} batches take {warm / on_numpy:.1f} times as long")
+    print()
+    return faults
+
+
 def main():
+    faults = host_batches()
     keys = jax.random.split(jax.random.key(0), 3)
     model = eqx.nn.MLP(784, 10, 256, 2, key=keys[0])
     stacked = (
@@ -82,7 +115,6 @@ def main():
             times[key].append((time.perf_counter() - start) / BATCHES)
     print("| Step in | Metric kept by | First pass | Warm step | evalcore's step is longer by |")
     print("|---|---|--:|--:|--:|")
-    faults = []
     for (how, who), seconds in sorted(times.items(), key=lambda item: item[0][0]):
         longer = np.median(np.divide(times[how, "evalcore"], seconds)[1:]) - 1
         first = f"{seconds[0] * BATCHES:.2f} s"

@@ -6,12 +6,15 @@ into `jit`, and loads into a fresh state, with nothing lost.
 
 import sys
 from collections.abc import Callable, Sequence
+from math import gcd
+from operator import is_
 from typing import TypeVar, cast
 
 import numpy as np
 from array_api_compat import is_jax_array
 
 from evalcore.backend import backend_of, load, runtime
+from evalcore.base.arrays import as_integer, namespace
 from evalcore.base.records import Record
 from evalcore.base.types import Array
 from evalcore.shell.placement import Placement
@@ -34,7 +37,9 @@ def place_stream(*arrays: object, is_batch: bool = False) -> Placement:
 def map_arrays(function: Callable[[Array], Array], value: T) -> T:
     """A record, or a tuple of them, with `function` of each array in the order of the leaves."""
     if isinstance(value, Record):
-        return value._with({k: map_arrays(function, x) for k, x in value._children().items()})
+        children = value._children()
+        mapped = {name: map_arrays(function, x) for name, x in children.items()}
+        return value if all(map(is_, mapped.values(), children.values())) else value._with(mapped)
     if isinstance(value, tuple):
         return cast(T, tuple(map_arrays(function, x) for x in value))
     return cast(T, function(cast(Array, value)))
@@ -80,6 +85,23 @@ def stay_on_device(backend: str, arrays: Sequence[object]) -> bool:
         return False
     are_numbers = (isinstance(x, np.ndarray) and x.dtype.kind in "biuf" for x in others)
     return all(are_numbers) and all(runtime().holds_exactly(np.asarray(x)) for x in others)
+
+
+def true_before(flags: Array) -> Array:
+    """For each of a vector's `flags`, how many before it are true.
+
+    One running sum would gather a sharded vector, so each device counts its own part.
+    """
+    xp = namespace(flags)
+    parts = gcd(flags.shape[0], runtime().automatic_devices()) if is_jax_array(flags) else 1
+    counts = xp.reshape(as_integer(flags), (parts, -1))
+    before = xp.cumulative_sum(counts, axis=1) - counts
+    if parts > 1:
+        is_earlier = xp.arange(parts)[:, None] < xp.arange(parts)
+        totals = xp.where(is_earlier, xp.sum(counts, axis=1, keepdims=True), 0)
+        (offsets,) = runtime().replicated([xp.sum(totals, axis=0)])
+        before = before + offsets[:, None]
+    return xp.reshape(before, (-1,))
 
 
 def each(

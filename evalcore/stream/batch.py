@@ -7,6 +7,7 @@ from evalcore.backend import backend_of
 from evalcore.base.arrays import as_float, as_integer, namespace, one_hot, segment_sum
 from evalcore.base.types import Array
 from evalcore.metrics.rows import Rows
+from evalcore.shell.streams import true_before
 from evalcore.stream.hashing import bits_of, mixed
 
 
@@ -45,7 +46,7 @@ class Batch(NamedTuple):
     def summed(self, x: Array) -> Array:
         """Over the devices. One whose rows are all padding adds nothing, not even a NaN."""
         xp = namespace(x)
-        x = xp.where(xp.any(self.present), x, xp.zeros_like(x))
+        x = xp.where(xp.any(self.present), x, xp.zeros_like(x)) if self.is_masked else x
         return x if self.axis_name is None else backend_of(x).sum_shards(x, self.axis_name)
 
     def gathered(self, x: Array) -> Array:
@@ -60,14 +61,11 @@ class Batch(NamedTuple):
     def positions(self) -> Array:
         """Each row's position among those of the whole batch that count."""
         xp = namespace(self.present)
-        present = as_integer(self.present_rows)
-        within = xp.arange(present.shape[0])
-        if self.is_masked:
-            # Summed into place first, since a running sum of a sharded vector would gather it.
-            within = xp.cumulative_sum(segment_sum(present, within, present.shape[0])) - 1
+        present = self.present_rows
+        within = true_before(present) if self.is_masked else xp.arange(present.shape[0])
         if self.axis_name is None:
             return within
-        counts = self.gathered(xp.sum(present))
+        counts = self.gathered(xp.count_nonzero(present))
         index, devices = backend_of(counts).shard(self.axis_name)
         return within + xp.sum(xp.where(xp.arange(devices) < index, counts, 0))
 
@@ -87,25 +85,23 @@ class Batch(NamedTuple):
         """For each entry, a hash of all that two models' streams have in common."""
         xp = namespace(self.present)
         counted = self.of_entries(self.present)
-        found = xp.astype(counted, xp.uint32)
+        found = _of_truth(*self.rows.truth) if self.rows.truth else xp.astype(counted, xp.uint32)
         weights = None if self.weights is None else bits_of(as_float(self.weights))
         is_multilabel = self.rows.metric.options.layout == "multilabel"
         label = xp.arange(self.present.shape[1]) if is_multilabel else None
-        for x in (weights, self.groups, self.slices, label):
-            found = (
-                mixed(found)
-                if x is None
-                else mixed(found + xp.astype(self.of_entries(x), xp.uint32))
-            )
-        if self.rows.truth:
-            found = found + _of_truth(*self.rows.truth)
-        return xp.where(counted, as_integer(mixed(found) >> 1), 0)
+        for place, x in enumerate((weights, self.groups, self.slices, label), 2):
+            if x is not None:
+                found = mixed(found + place) + xp.astype(self.of_entries(x), xp.uint32)
+        return xp.where(counted, as_integer(mixed(found + 1) >> 1), 0)
 
 
 def _of_truth(truth: Array, present: Array | None = None) -> Array:
     """A hash of each entry's truth, which may be a row of labels of which some are `present`."""
     bits = bits_of(truth)
     xp = namespace(bits)
-    bits = xp.reshape(bits if present is None else xp.where(present, bits, 0), (bits.shape[0], -1))
-    columns = xp.arange(bits.shape[1], dtype=xp.uint32)[None, :]
-    return xp.sum(mixed(bits + mixed(columns + 1)), axis=1, dtype=xp.uint32)
+    bits = bits if present is None else xp.where(present, bits, 0)
+    if bits.ndim == 1:
+        return bits
+    bits = xp.reshape(bits, (bits.shape[0], -1))
+    columns = mixed(xp.arange(bits.shape[1]) + 1)
+    return xp.sum(mixed(bits + columns), axis=1, dtype=xp.uint32)

@@ -41,6 +41,9 @@ TALLIES = 3
 EXPONENT_BIAS = 1100
 """Makes the binary exponent of any float64 positive."""
 
+SMALLEST_SUM = 1e-37
+"""Below about this, float32 loses digits."""
+
 
 class Extremes(NamedTuple):
     """The largest so far of some integers, each of which starts at 0."""
@@ -136,7 +139,7 @@ class Buckets(Record):
         counts = batch.row_counts(self.rows.shape[1] - 1)
         sums = add(start.sums, increment)
         if epsilon(increment) < epsilon(sums):
-            yield _is_within_range(sums, increment, self.metric)
+            yield _is_within_range(sums, increment, shift, self.metric)
         return start._plus(
             sums,
             add(self.rows, as_float(counts)),
@@ -251,7 +254,7 @@ class Buckets(Record):
         increment = xp.take(other.at_shift(shift), turned, axis=3)
         sums = add_pairs(start.sums, increment)
         if epsilon(other.sums) < epsilon(sums):
-            yield _is_within_range(sums, increment[0, ...], self.metric)
+            yield _is_within_range(sums, increment[0, ...], shift, self.metric)
         rows = add_pairs(self.rows, other.rows)
         return start._plus(sums, rows, shift, other.position, xp.take(other.checksums, turned))
 
@@ -277,13 +280,14 @@ def _summed(table: Statistics, batch: Batch, scale: Array, cell: Array, cells: i
     return xp.concat([table.scaled(weights).regrouped(cell, cells).dense().values, tallies])
 
 
-def _is_within_range(sums: Array, increment: Array, metric: Metric) -> Check:
+def _is_within_range(sums: Array, increment: Array, shift: Array, metric: Metric) -> Check:
     """For float64 sums in float32. Those of values in the user's own unit may also vanish."""
     xp = namespace(sums)
     ok = xp.all(xp.isfinite(sums))
     if metric.needs == "values":
         largest = xp.max(xp.abs(sums[0, :-1, ...]), axis=(1, 2))
-        ok = ok & xp.all((largest > 1e-30) | xp.all(increment[:-1, ...] == 0, axis=(1, 2)))
+        largest = largest if metric.mean is None else largest + xp.abs(shift)
+        ok = ok & xp.all((largest > SMALLEST_SUM) | xp.all(increment[:-1, ...] == 0, axis=(1, 2)))
     return Check(
         ok,
         f"the sums of {metric.name} have a size that float32 cannot hold; rescale the data, or "

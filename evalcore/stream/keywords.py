@@ -52,6 +52,8 @@ class Keywords(NamedTuple):
             raise ValueError("by= in every update and slices= in init need each other")
 
         def from_host(name: str, value: ArrayLike) -> HostArray:
+            if np.isscalar(value):
+                return from_host(name, [value]).reshape(())
             x = ids_from_host(value) if name == "groups" else to_numpy(value, name)
             if name != "by" or not is_text(x):
                 return x
@@ -103,7 +105,8 @@ def batch_of(
 
 
 def _as_grid(x: Array, name: str, shape: Shape) -> Array:
-    """A value for each row or for each entry, as a matrix with a row for each row."""
+    """A value for each entry, each row or the whole batch, as a matrix with a row for each row."""
+    x = x if x.ndim else namespace(x).broadcast_to(x, shape[:1])
     if is_text(x):
         raise TypeError(f"{name} must hold numbers, got text")
     if x.shape not in (shape, shape[:1]):

@@ -41,7 +41,8 @@ def fresh_status(xp: Namespace, fingerprint: int) -> Array:
 
 def flags_of(status: Array) -> tuple[Flags, LabelFacts]:
     count = len(Flags._fields)
-    bits = [(status[1] >> i) & 1 == 1 for i in range(count + len(LabelFacts._fields))]
+    xp = namespace(status)
+    bits = xp.unstack((status[1] >> xp.arange(count + len(LabelFacts._fields))) & 1 == 1)
     return Flags(*bits[:count]), LabelFacts(*bits[count:])
 
 

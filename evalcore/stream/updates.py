@@ -52,7 +52,7 @@ def update(
         state: The stream so far, which is not changed.
         *data: The metric's arrays for this batch.
         mask: False for padding, which may hold anything. It may cover token axes, as may the next
-            three.
+            three. Those may also be one value for the whole batch.
         weights: Each row's importance, on one scale for all batches.
         groups: Ids of rows that are not independent, such as one patient's or one document's. An
             id means the same group in every batch and on every device.

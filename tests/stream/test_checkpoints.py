@@ -84,9 +84,10 @@ def test_a_checkpoint_of_other_metrics_is_refused(reloaded, saved, like, tmp_pat
 
 
 def test_under_jit_the_arrays_of_other_metrics_spoil_what_they_touch(tmp_path):
-    like = stream.init("mae")
+    like = stream.anytime(m.accuracy(threshold=0.5))
     own = stream.update(like, BINARY, CHANCE)
-    foreign = by_equinox(stream.update(stream.init("mse"), BINARY, CHANCE), like, tmp_path / "x")
+    brier = stream.update(stream.anytime("brier"), BINARY, CHANCE)
+    foreign = by_equinox(brier, like, tmp_path / "state")
     assert "another stream" in repr(foreign)
 
     @jax.jit

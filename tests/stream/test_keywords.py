@@ -119,31 +119,36 @@ def test_packed_documents_under_scan_are_the_flat_tokens_in_their_groups(rng):
     weights = rng.random(shape)
     padded = [np.where(mask, x, rubbish) for x, rubbish in ((weights, np.nan), (document % 2, 9))]
 
-    @jax.jit
-    def compared(*models):
-        def step(state, batch):
-            keywords = dict(zip(("mask", "groups", "weights", "by"), batch[1:], strict=True))
-            return stream.update(state, batch[0], **keywords), None
+    def step(state, batch):
+        keywords = dict(zip(("mask", "groups", "weights", "by"), batch[1:], strict=True))
+        return stream.update(state, batch[0], **keywords), None
 
-        def evaluate(x):
-            empty = stream.init("mean", slices=["even", "odd", "none"])
-            return jax.lax.scan(step, empty, (x, mask, document, *padded))[0]
-
-        return stream.compare(*map(evaluate, models))
-
-    found = compared(a, b)
+    empty = stream.init("mean", slices=["even", "odd", "none"])
+    states = [jax.lax.scan(step, empty, (x, mask, document, *padded))[0] for x in (a, b)]
+    found = stream.compare(*states)
     for result, kept in ((found, mask), (found.slices["odd"], mask & (document % 2 == 1))):
         expected = ec.compare(
             "mean", a[kept], b[kept], groups=document[kept], weights=weights[kept]
         )
         assert numbers(result.a)[:3] == pytest.approx(numbers(expected.a)[:3], rel=1e-4)
-        assert numbers(result.difference)[:3] == pytest.approx(
-            numbers(expected.difference)[:3], abs=0.02
-        )
-        assert result.p_value == pytest.approx(expected.p_value, abs=0.02)
+        gap = numbers(expected.difference)[:3]
+        assert numbers(result.difference)[:3] == pytest.approx(gap, abs=1e-4)
+        assert result.p_value == pytest.approx(expected.p_value)
         assert result.a.n == kept.any(axis=2).sum()
     assert np.isnan(found.slices["none"].p_value)
     assert "slice none: The slice has too few" in str(found)
+    inside = jax.jit(stream.estimate)(states[0]).slices
+    assert numbers(inside["odd"]) == pytest.approx(numbers(found.slices["odd"].a), rel=1e-4)
+    assert inside["none"].notes == found.slices["none"].notes
+
+
+def test_one_value_serves_a_whole_batch():
+    state = stream.init("mean", slices=["a", "b"])
+    for i, rows in enumerate(A.reshape(4, -1)):
+        state = stream.update(state, rows, weights=i + 1, groups=f"file {i}", by="ab"[i % 2])
+    of_row = np.repeat(np.arange(4), N // 4)
+    expected = ec.estimate("mean", A, weights=of_row + 1, groups=of_row, mask=of_row % 2)
+    assert numbers(stream.estimate(state).slices["b"]) == pytest.approx(numbers(expected))
 
 
 def test_a_buffer_is_read_inside_jit_with_the_keywords_that_it_had():

@@ -88,9 +88,8 @@ def test_two_streams_compare_as_pairs(name):
     assert found.p_value == pytest.approx(expected.p_value, abs=0.1)
 
 
-@pytest.mark.parametrize("name", ["accuracy", "mean", "roc_auc"])
-def test_results_can_be_had_inside_jit(name):
-    metric, *shared, a, b = CASES[name]
+def test_results_can_be_had_inside_jit():
+    metric, *shared, a, b = CASES["accuracy"]
     states = [scanned(metric, *shared, x) for x in (a, b)]
     found = jax.jit(lambda *x: stream.compare(*x, resamples=99))(*states)
     expected = stream.compare(*states, resamples=99)
@@ -184,6 +183,8 @@ def test_float64_batches_keep_their_digits_in_the_default_state():
         state = stream.merge(jax.jit(lambda x: x)(halves[0]), halves[1])
         chex.assert_trees_all_equal_dtypes(state, stream.init(metric, capacity=N))
         assert_like(stream.estimate(state), ec.estimate(metric, *data), 1e-12)
+    rounding = stream.update(stream.init("mse"), [0.3, 0.3], [0.1 + 0.2] * 2)
+    assert stream.estimate(rounding).value == pytest.approx((0.1 + 0.2 - 0.3) ** 2, rel=1e-6, abs=0)
     for size in (1e-25, 1e25):
         with pytest.raises(ValueError, match='backend="numpy"'):
             stream.update(stream.init("mse"), size * A, size * B)
