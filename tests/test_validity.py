@@ -12,6 +12,7 @@ from bench.validity import peers
 from bench.validity.classifiers import Labels, Probabilities, Scores
 from bench.validity.designs import Groups, HardestLargest, Rows, Runs, Strata, Weighted
 from bench.validity.families import random_scenarios
+from bench.validity.feeding import Feeding
 from bench.validity.measurements import Crashes, Drops, Regression, Values, WordErrors
 from bench.validity.real_data import true_value
 from bench.validity.requirements import faults, level_faults, power_faults
@@ -23,7 +24,7 @@ SEED = 0
 CHOSEN = {}
 for scenario in all_scenarios(SEED):
     if scenario.required:
-        CHOSEN.setdefault((scenario.family, scenario.question), scenario)
+        CHOSEN.setdefault((scenario.family.partition(",")[0], scenario.question), scenario)
 
 
 @pytest.mark.parametrize("scenario", CHOSEN.values(), ids=lambda scenario: scenario.label)
@@ -53,6 +54,13 @@ def test_the_benchmark_catches_a_leaderboard_that_ignores_the_groups():
     scenario = Scenario("Leaderboards", "leaderboard", source, options={"groups": None})
     found = " ".join(faults(scenario, simulate(scenario, SEED, 60)))
     assert all(fault in found for fault in ("ranks", "winner", "false alarms"))
+
+
+@pytest.mark.parametrize("feeding", [Feeding(0.5, text_ids=True), Feeding(tokens=7)])
+def test_a_stream_is_asked_about_the_rows_and_groups_of_one_call(feeding):
+    source = Simulated(Values("mean", "normal"), Groups(5, 20, 0.4), (Model(), Model()))
+    outcome = simulate(Scenario("Streams", "compare", source, feeding=feeding), SEED, 3)
+    np.testing.assert_allclose(outcome.ours, outcome.peers["one call"])
 
 
 def test_the_benchmark_catches_lost_power():

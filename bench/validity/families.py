@@ -12,7 +12,8 @@ import numpy as np
 
 import evalcore as ec
 from bench.validity.classifiers import Labels, Probabilities, Scores
-from bench.validity.designs import Apart, Rows, Strata, Weighted
+from bench.validity.designs import Apart, Groups, Rows, Strata, Weighted
+from bench.validity.feeding import Feeding
 from bench.validity.measurements import Columns, Crashes, Drops, Regression, WordErrors
 from bench.validity.parameters import Parameters
 from bench.validity.peers import WELCH, WILD_BOOTSTRAP
@@ -249,6 +250,47 @@ def leaderboards(draw):
         yield scenario(draw.population(metric), draw.groups(40), 4)
 
 
+def streams(draw):
+    def scenarios(kind, metric, design, cases=CASES, **feeding):
+        for case in cases:
+            population = draw.population(metric)
+            own = None
+            if metric == "macro_f1":
+                own = ec.metrics.macro_f1(classes=population.classes)
+            settings = {"metric": own, "feeding": Feeding(**feeding)}
+            yield _scenario(draw, f"Streams, {kind}", case, population, design(), **settings)
+
+    def rows():  # up to many for each bucket
+        return Rows(draw.count(100, 5000))
+
+    def weighted():
+        return Weighted(draw.count(100, 3000), draw.uniform(0.2, 1), draw.uniform(-0.5, 0.5))
+
+    def many_groups():  # more than there are buckets
+        return Groups(draw.count(260, 800), draw.count(2, 6), draw.uniform(0.05, 0.5), 0.5)
+
+    for metric in ("accuracy", "mean", "macro_f1", "r2"):
+        yield from scenarios("plain", metric, rows)
+    for metric in ("accuracy", "mean"):
+        yield from scenarios("plain", metric, partial(draw.rows, 20, 100), ("estimate", "alike"))
+        yield from scenarios("weights", metric, weighted)
+        yield from scenarios("groups", metric, partial(draw.groups, 40))
+        yield from scenarios("groups", metric, partial(draw.groups, 40), CASES[:2], text_ids=True)
+        yield from scenarios("groups", metric, many_groups, CASES[:2])
+        fraction = draw.uniform(0.1, 0.5)
+        large = partial(draw.rows, 100 / fraction)
+        yield from scenarios("slices", metric, large, slice_fraction=fraction)
+        yield from scenarios("slices", metric, draw.groups, CASES[:2], slice_fraction=0.5)
+    yield from scenarios("weights", "macro_f1", weighted, CASES[:2])
+    yield from scenarios("groups", "roc_auc", partial(draw.groups, 60), CASES[:2])
+    yield from scenarios("tokens", "mean", draw.groups, tokens=draw.count(4, 30))
+    first = Labels("accuracy", draw.rate(0.5, 0.99), None, 9)
+    population = Columns("tokens", 4, first, (first,) * 3, draw.uniform(0.1, 0.8))
+    settings = {"metric": ec.metrics.accuracy(layout="tokens"), "feeding": Feeding()}
+    for case in CASES:
+        yield _scenario(draw, "Streams, tokens", case, population, draw.rows(30), **settings)
+
+
 def limits(draw):
     """Where no known method keeps its level."""
     heavy = replace(draw.values("mean", "log-normal"), spread=draw.uniform(1.5, 2))
@@ -260,7 +302,7 @@ def limits(draw):
 FAMILIES = (
     *(accuracy, two_by_two, many_classes, thin_classes, ranking, calibration, mean_losses),
     *(rare_crashes, medians, own_metrics, regression, layouts, weights, strata, groups, seeds),
-    *(independent_samples, leaderboards, limits),
+    *(independent_samples, leaderboards, streams, limits),
 )
 
 

@@ -111,11 +111,14 @@ class Scenario:
     thin_classes: bool = False
     rival: str | None = None
     """The peer whose power evalcore must nearly reach."""
+    feeding: object = None
+    """If set, evalcore gets the test set as a stream."""
 
     @property
     def label(self):
         setting = self.title or f"{self.source.metric}, {self.source.setting}"
-        return f"{self.family}: {self.question}, {setting}"
+        parts = self.question, setting, self.feeding and describe(self.feeding)
+        return f"{self.family}: {', '.join(filter(None, parts))}"
 
     @property
     def required(self):

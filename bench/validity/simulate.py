@@ -4,6 +4,7 @@ import time
 import warnings
 import zlib
 from collections import defaultdict
+from dataclasses import replace
 from math import nan
 from typing import NamedTuple
 
@@ -85,12 +86,19 @@ def _leaderboard(scenario, metric, sample, options):
 
 def ask_evalcore(scenario, sample, seed):
     metric = scenario.metric or scenario.source.metric
-    options = {"resamples": RESAMPLES, "rng": seed} | sample.keywords | scenario.options
+    drawing = {"resamples": RESAMPLES, "rng": seed}
+    options = drawing | sample.keywords | scenario.options
     data = (*sample.shared, *sample.outputs)
+
+    def ask(call):
+        if scenario.feeding:
+            return scenario.feeding.answer(metric, sample, **drawing | scenario.options)
+        return call(metric, *data, **options)
+
     if scenario.question == "leaderboard":
         return _leaderboard(scenario, metric, sample, options)
     if scenario.question == "estimate":
-        result = ec.estimate(metric, *data, **options)
+        result = ask(ec.estimate)
         return _answers(scenario, interval(result.low, result.high, scenario.target))
     if scenario.question == "margin":
         # A is worse by exactly the margin, so to call it no worse is a false alarm.
@@ -98,7 +106,7 @@ def ask_evalcore(scenario, sample, seed):
         result = ec.compare(metric, *data, margin=margin, higher_is_better=True, **options)
         p_value = result.margin.p_non_inferior
     else:
-        result = getattr(ec, scenario.question)(metric, *data, **options)
+        result = ask(getattr(ec, scenario.question))
         p_value = result.p_value
     limits = result.difference.low, result.difference.high
     return _answers(scenario, interval(*limits, scenario.target, float(_checked(p_value))))
@@ -106,6 +114,8 @@ def ask_evalcore(scenario, sample, seed):
 
 def ask_peers(scenario, sample):
     metric = scenario.source.metric
+    if scenario.feeding:
+        return {"one call": ask_evalcore(replace(scenario, feeding=None), sample, 0)}
     if scenario.question == "leaderboard":
         p_values = bonferroni_t(metric, sample)
         return {} if p_values is None else {"Bonferroni t": _pairs(scenario, p_values)}
@@ -128,6 +138,7 @@ def _repeat(scenario, seed, repeats, with_peers):
     refused = 0
     while len(ours) < repeats:
         sample = scenario.source.draw(rng)
+        sample = scenario.feeding.with_slices(rng, sample) if scenario.feeding else sample
         try:
             ours.append(ask_evalcore(scenario, sample, int(rng.integers(2**31))))
         except ValueError as error:
