@@ -11,6 +11,7 @@ nav:
   - inputs.md
   - command-line.md
   - figures.md
+  - streams.md
   - jax.md
   - cluster.md
   - extending.md

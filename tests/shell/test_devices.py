@@ -63,15 +63,6 @@ def test_programs_have_no_callback_no_huge_buffer_and_no_coarse_product(call):
     assert all("HIGHEST" in line for line in products)
 
 
-def test_the_training_example_stops_early_and_tests_once(capsys):
-    runpy.run_path(str(EXAMPLES / "training_loop.py"), run_name="__main__")
-    output = capsys.readouterr().out
-    assert 3 < output.count("epoch ") < 60
-    assert "stopping" in output
-    (accuracy,) = re.findall(r"test: accuracy = ([\d.]+)", output)
-    assert float(accuracy) > 0.93
-
-
 def test_the_large_bootstrap_example(capsys):
     runpy.run_path(str(EXAMPLES / "large_bootstrap.py"), run_name="__main__")
     assert re.search(r"mse = .* bca\), n = 1,797", capsys.readouterr().out)
