@@ -171,7 +171,7 @@ each_call = pytest.mark.parametrize("name", CALLS)
 def test_no_public_function_of_arrays_is_left_out():
     modules = ec, distributions, exact, intervals, losses, significance
     public = {name for m in modules for name in m.__all__ if inspect.isfunction(getattr(m, name))}
-    assert public <= CALLS.keys()
+    assert public - {"scalars"} <= CALLS.keys()  # which takes results
 
 
 def read_only(x):
