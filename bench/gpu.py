@@ -57,8 +57,13 @@ def bootstraps(metric, data):
     return calls
 
 
+def shape_of(n):
+    """100 features at full size. Few rows get fewer, or their classes would be separable."""
+    return n, max(n // 1000, 5)
+
+
 def logistic_fits(n):
-    return {"JAX": floor.search("jax", n, 100), "NumPy": floor.search("numpy", n, 100)}
+    return {"JAX": floor.search("jax", *shape_of(n)), "NumPy": floor.search("numpy", *shape_of(n))}
 
 
 def of_mean(n):
@@ -69,7 +74,7 @@ JOBS = [
     ("Mean", 10**6, 0.002, of_mean),
     ("Mean", 10**7, 0.05, of_mean),
     ("ROC AUC", 10**6, 0.3, lambda n: bootstraps("roc_auc", jobs.scored(n))),
-    ("1000 logistic fits, 100 features", 10**5, 0.1, logistic_fits),
+    ("1000 logistic fits", 10**5, 0.1, logistic_fits),
 ]
 """Each job's title, rows, target in seconds, and calls. The eager call has to meet the target."""
 
@@ -106,7 +111,7 @@ def main(scale=1.0):
             print("|", " | ".join(cells), "|", flush=True)
         faults += [f"FALLS SHORT: {title}: {x}" for x in shortfalls(warm, target) if scale == 1]
     print()
-    floor.print_floors(["jax"], int(10**6 * scale), (int(10**5 * scale), 100))
+    floor.print_floors(["jax"], int(10**6 * scale), shape_of(int(10**5 * scale)))
     print(f"\nJAX {jax.__version__} on {jax.devices()[0].device_kind}", *faults, sep="\n")
     return 1 if faults else 0
 
