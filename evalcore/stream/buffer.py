@@ -1,8 +1,10 @@
 """Every row, up to a stated capacity: what a metric of order needs in order to be exact."""
 
 from dataclasses import replace
+from math import prod
 
-from evalcore.base.arrays import as_float, as_integer, integer_dtype, namespace
+from evalcore.backend import backend_of
+from evalcore.base.arrays import as_float, as_integer, integer_dtype, is_single_precision, namespace
 from evalcore.base.checks import Check, Checked
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array, Namespace
@@ -59,6 +61,22 @@ class Buffer(Record):
     @property
     def capacity(self) -> int:
         return self.columns.groups.shape[0]
+
+    def ranked(self) -> "Buffer":
+        """For reading in float32: with ranks for any scores whose order that would lose."""
+        kept = self.columns.features
+        xp = namespace(kept.rounded)
+        if not (self.metric.ranks_rows and is_single_precision(as_float(self.count))):
+            return self
+        _, scores = self.layout.restore(kept.rounded).models[0]
+        is_score = xp.arange(self.layout.width) >= self.layout.width - prod(scores.shape[1:])
+        rounded = backend_of(scores).cond(
+            xp.any(kept.rest != 0),
+            lambda: xp.where(is_score, kept.ranks(), kept.rounded),
+            lambda: kept.rounded,
+        )
+        columns = replace(self.columns, features=replace(kept, rounded=rounded))
+        return replace(self, columns=columns)
 
     def has_room_for(self, count: Array) -> Check:
         return Check(

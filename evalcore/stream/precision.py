@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcore.base.arrays import add_at, as_float, epsilon, namespace
+from evalcore.base.arrays import add_at, as_float, epsilon, namespace, running_count, scatter
 from evalcore.base.records import Record
 from evalcore.base.types import Array, DType, Namespace, Shape
 from evalcore.shell.shortcuts import surely
@@ -43,7 +43,7 @@ class Kept(Record):
     """Real numbers that keep their order and their ties, even if float32 would merge them."""
 
     rounded: Array
-    """In the state's precision, which is all that is used under `jit`."""
+    """In the state's precision."""
     rest: Array
     """How many float64 steps lie from there to the number. Where it is out of float32's range,
     `rounded` is 0 or infinite, and this is the upper half of its own bits."""
@@ -74,6 +74,22 @@ class Kept(Record):
         rest = np.asarray(self.rest, np.int64)
         is_outside = (rest != 0) & ((wide == 0) | np.isinf(wide))
         return as_float(np.where(is_outside, rest << 32, wide.view(np.int64) + rest).view(float))
+
+    def ranks(self) -> Array:
+        """Each number's rank among the distinct ones, which needs no float64 to find or hold."""
+        xp = namespace(self.rounded)
+        rounded = xp.reshape(self.rounded, (-1,))
+        rest = xp.reshape(self.rest, (-1,))
+        # A float's bits rise with its size, and so fall with the value of a negative one.
+        size = xp.where(xp.isinf(rounded) & (rest == 0), 2**31 - 1, rest & (2**31 - 1))
+        is_outside = (rounded == 0) | xp.isinf(rounded)
+        is_negative = (rounded < 0) | (is_outside & (rest < 0))
+        within = xp.where(is_outside, size, rest) * xp.where(is_negative, -1, 1)
+        order = xp.argsort(within)
+        order = xp.take(order, xp.argsort(xp.take(rounded, order)))
+        first, second = (xp.take(x, order) for x in (rounded, within))
+        ranks = running_count((first[1:] != first[:-1]) | (second[1:] != second[:-1]))
+        return xp.reshape(as_float(scatter(ranks, order)), self.rounded.shape)
 
     def added_at(self, rows: Array, other: "Kept") -> "Kept":
         """With `other` in these `rows`, which hold zeros. Only zeros may share a row."""

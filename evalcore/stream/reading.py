@@ -102,7 +102,7 @@ def concluded(source: Source, resamples: int, conclude: Conclude[R]) -> Checked[
     """The result for all rows, with each slice's. A slice that has none gets NaN and a note."""
     placement, _, flags, slices, rng = source
     xp = placement.xp
-    parts = cast(Sequence[Buckets | Buffer], source.parts)
+    parts = [x.ranked() if isinstance(x, Buffer) else cast(Buckets, x) for x in source.parts]
     resampling = Resampling.of(placement, resamples, rng)
     if len(parts) == 2:
         yield analyses.are_paired(parts[0], parts[1], flags.unchecked)

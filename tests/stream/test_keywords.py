@@ -155,7 +155,7 @@ def test_a_buffer_is_read_inside_jit_with_the_keywords_that_it_had():
     read = jax.jit(stream.estimate)
     rows = np.arange(0, N, 5)
     for keywords in ({}, {"weights": WEIGHTS}, {"groups": GROUPS}):
-        state = fed("roc_auc", Y, A, rows=rows, size=120, **keywords)
+        state = fed("roc_auc", Y, 1 + 1e-12 * A, rows=rows, size=120, **keywords)
         expected = ec.estimate(
             "roc_auc", Y[rows], A[rows], **{k: x[rows] for k, x in keywords.items()}
         )

@@ -5,11 +5,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import evalcore as ec
 from evalcore import metrics as m
 from evalcore import stream
+from evalcore.stream.precision import Kept
 
 N = 600
 RNG = np.random.default_rng(0)
@@ -188,6 +189,16 @@ def test_float64_batches_keep_their_digits_in_the_default_state():
     for size in (1e-25, 1e25):
         with pytest.raises(ValueError, match='backend="numpy"'):
             stream.update(stream.init("mse"), size * A, size * B)
+
+
+def test_kept_numbers_come_back_and_rank_as_in_float64():
+    sizes = np.array([0, 1e-300, 1e-60, 1e-30, 1, 1 + 2e-16, 1 - 2e-16, 1.7e9, 1e60, 1e61, np.inf])
+    x = np.concatenate([-sizes, sizes, sizes[::-1]])
+    kept = Kept.of(x, np.float32)
+    np.testing.assert_allclose(kept.values(), x, rtol=1e-6)
+    in_range = (abs(x) > 1e-38) & (abs(x) < 1e38)
+    np.testing.assert_array_equal(kept.values()[in_range], x[in_range])
+    np.testing.assert_array_equal(jax.jit(Kept.ranks)(kept) + 1, stats.rankdata(x, "dense"))
 
 
 def test_a_state_says_what_it_holds():
