@@ -7,16 +7,22 @@ in the running sums. Under rotations, a row's weights in all of those resamples 
 other in the sequence. So each step reads one slice, nothing is gathered, and nothing of size
 n × resamples is ever stored.
 
-One walk cannot use several cores, so the rows are cut into segments. A first sweep finds each
-segment's own weight. That gives the running sums at each one's start, from which a second sweep
-finds its credit.
+One walk cannot fill a GPU, so the rows are cut into segments. A first sweep finds each segment's
+own weight. That gives the running sums at each one's start, from which a second sweep finds its
+credit.
+
+A CPU takes the segments one at a time. Side by side, their slices would be gathered into buffers
+that pass between the cores at every step, and the time would double whenever the cores share no
+cache.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from evalcore.backend import backend_of
 from evalcore.base.arrays import (
     as_float,
+    as_integer,
     ceil_div,
     namespace,
     pad_with_last,
@@ -29,8 +35,13 @@ from evalcore.base.types import Array, Key
 from evalcore.metrics.formula import Level, Sweep
 from evalcore.metrics.sample import Sample
 from evalcore.metrics.statistics import Sparse
-from evalcore.resampling.plan import Resampling, in_blocks
+from evalcore.resampling.plan import BLOCK, Resampling, in_blocks
 from evalcore.resampling.rotations import Rotations
+
+T = TypeVar("T")
+
+Place: TypeAlias = tuple[Array, Array]
+"""A row's segment, and its step in that."""
 
 MOST_LANES = 2**14
 MOST_SEGMENTS = 256
@@ -127,23 +138,29 @@ def _area(sweep: Sweep, rows: SortedRows, weights: Array, lanes: int) -> Array:
     xp = backend.xp
     segments, steps = rows.position.shape
     zero = xp.zeros(lanes)
+    size = max(32 * lanes, 2 * BLOCK)  # all of a CPU's budget, and little of a GPU's
 
-    def walk(segment: Array, start: Tally) -> Tally:
-        def advance(state: tuple[Array, Tally]) -> tuple[Array, Tally]:
-            step, tally = state
+    def walk(segment: Array, add: Callable[[T, Place, Array], T], first: T) -> T:
+        """Apply `add` to the sums, each row's place, and its weights in all lanes."""
+
+        def advance(state: tuple[Array, T]) -> tuple[Array, T]:
+            step, sums = state
             for offset in range(UNROLLED):
-                row = SortedRows(*(x[segment, step + offset] for x in rows))
-                tally = _added(
-                    sweep, tally, row, backend.window(weights, row.position, lanes), start
-                )
-            return step + UNROLLED, tally
+                at = (segment, step + offset)
+                sums = add(sums, at, backend.window(weights, rows.position[at], lanes))
+            return step + UNROLLED, sums
 
-        # Counting from zero keeps the digits that float32 would lose beside a large total.
-        first = start._replace(negatives_before=zero, positives_before=zero)
         return backend.loop(advance, steps // UNROLLED, (xp.asarray(0), first))[1]
 
-    empty = Tally(zero, zero, zero, zero, zero)
-    own = backend.map(lambda i: walk(i, empty)[:4], segments, 4 * lanes)
+    # Each row's part of the first four sums of a tally at its segment's end. No sum needs another.
+    closed = xp.cumulative_sum(as_integer(rows.closes), axis=1, include_initial=True)
+    is_open = as_float(closed[:, :-1] == closed[:, -1:])
+    parts = [x * side for side in (is_open, 1 - is_open) for x in (rows.negative, rows.positive)]
+
+    def add_weight(sums: list[Array], at: Place, weights: Array) -> list[Array]:
+        return [total + part[at] * weights for total, part in zip(sums, parts, strict=True)]
+
+    own = backend.map(lambda i: walk(i, add_weight, [zero] * 4), segments, size)
 
     # A level that is open at a segment's start holds the open weight of each earlier segment
     # since which no level has closed.
@@ -159,9 +176,15 @@ def _area(sweep: Sweep, rows: SortedRows, weights: Array, lanes: int) -> Array:
 
     def credit_of(i: Array) -> Array:
         before = (open_negatives, open_positives, closed_negatives, closed_positives)
-        return walk(i, Tally._make([*(x[i, :] for x in before), zero])).credit
+        start = Tally._make([*(x[i, :] for x in before), zero])
 
-    credit = xp.sum(backend.map(credit_of, segments, 32 * lanes), axis=0)
+        def add_row(tally: Tally, at: Place, weights: Array) -> Tally:
+            return _added(sweep, tally, SortedRows(*(x[at] for x in rows)), weights, start)
+
+        # Counting from zero keeps the digits that float32 would lose beside a large total.
+        return walk(i, add_row, start._replace(negatives_before=zero, positives_before=zero)).credit
+
+    credit = xp.sum(backend.map(credit_of, segments, size), axis=0)
     best = sweep.best(negatives[-1, :], positives[-1, :])
     return xp.stack([ratio(credit, best), positives[-1, :]])
 
