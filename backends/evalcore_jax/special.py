@@ -4,6 +4,10 @@ JAX has no t, beta or gamma quantile, and its float32 `betainc` fails at counts 
 log-gamma terms cancel. Everything here integrates one density instead: that of the logit of a
 beta variable, measured from its mode. It is smooth and log-concave, and is normalised by the
 same quadrature, so nothing large cancels.
+
+XLA compiles a kernel for each sum and for each costly value that is used twice, and a first call
+pays for every one. So the quadrature appears once in a distribution function, and twice in its
+inverse.
 """
 
 import jax
@@ -16,50 +20,42 @@ from jax.typing import ArrayLike
 NEWTON_STEPS = 20
 GAMMA_LIMIT = 1e15  # Beta(a, b) times b tends to Gamma(a) as b grows
 
-ndtr = special.ndtr
-ndtri = special.ndtri
+ndtr = jax.jit(special.ndtr)
+ndtri = jax.jit(special.ndtri)
 
 
 def _log_density(a: Array, b: Array, u: Array) -> Array:
     # Mirrored so that the smaller fraction is the one that multiplies expm1.
     small = jnp.minimum(a, b)
     u = jnp.where(a <= b, u, -u)
-    fraction = small / (a + b)
-    near = jnp.log1p(fraction * jnp.expm1(jnp.minimum(u, 60)))
-    return small * u - (a + b) * jnp.where(u < 60, near, u + jnp.log(fraction))
+    near = jnp.minimum(u, 60.0)  # beyond which the logarithm grows as u does
+    return small * u - (a + b) * (jnp.log1p(small / (a + b) * jnp.expm1(near)) + (u - near))
 
 
-def _log_mass_below(a: Array, b: Array, u: Array) -> Array:
-    """The unnormalised mass below `u` <= 0, by Takahasi and Mori's (1974) quadrature."""
-    step = 1 / 4 if u.dtype == jnp.float32 else 1 / 12
-    t = np.arange(-3.5, 5.5, step)
+def _mass_over_density(a: Array, b: Array, u: Array, log_density: Array) -> Array:
+    """The mass below `u` <= 0 over the density there, by Takahasi and Mori's (1974) quadrature."""
+    # Float32 takes 32 nodes, the most that XLA sums in one kernel.
+    start, step = (-2.5, 1 / 4) if u.dtype == jnp.float32 else (-3.5, 1 / 12)
+    t = np.arange(start, 5.5, step).reshape(*(1,) * u.ndim, -1)
     nodes = np.exp(t - np.exp(-t))
     weights = step * nodes * (1 + np.exp(-t))
-    logit = u + jnp.log(a / b)
-    x = jax.nn.sigmoid(logit)
-    rest = jax.nn.sigmoid(-logit)
-    slope = -a * rest * jnp.expm1(u)
-    curvature = (a + b) * x * rest
-    scale = 1 / (slope + jnp.minimum(a, jnp.sqrt(curvature)))
-    points = u[..., None] - scale[..., None] * nodes
-    heights = _log_density(a[..., None], b[..., None], points)
-    return jnp.log(scale) + jax.nn.logsumexp(heights + np.log(weights), axis=-1)
-
-
-def _log_total(a: Array, b: Array) -> tuple[Array, Array]:
-    """The whole mass, and the fraction of it below the mode."""
-    below, above = _log_mass_below(jnp.stack([a, b]), jnp.stack([b, a]), jnp.zeros((2, *a.shape)))
-    total = jnp.logaddexp(below, above)
-    return total, below - total
-
-
-def _mirrored_unless(lower: Array, a: Array, b: Array) -> tuple[Array, Array]:
-    """The upper tail of Beta(a, b) is the lower tail of Beta(b, a)."""
-    return jnp.where(lower, a, b), jnp.where(lower, b, a)
+    # One over the sum of the log density's slope and the root of its curvature, which is at most a.
+    spread = a * jnp.exp(u) + b
+    root_curvature = jnp.sqrt(a * jnp.exp(u) * (a + b)) * jnp.sqrt(b)
+    scale = spread / (jnp.minimum(a * spread, root_curvature) - a * b * jnp.expm1(u))
+    a, b, u, scale, log_density = (x[..., None] for x in (a, b, u, scale, log_density))
+    heights = jnp.exp(_log_density(a, b, u - scale * nodes) - log_density)
+    return jnp.sum(heights * scale * weights, axis=-1)
 
 
 def _floats(*values: ArrayLike) -> list[Array]:
     return list(jnp.broadcast_arrays(*(jnp.asarray(value, float) for value in values)))
+
+
+def _rows(*rows: Array) -> Array:
+    """`jnp.stack` in a form that fuses with what makes the rows, and with what uses them."""
+    index = jnp.arange(len(rows)).reshape(-1, *(1,) * rows[0].ndim)
+    return jax.lax.select_n(*jnp.broadcast_arrays(index, *(x[None] for x in rows)))
 
 
 def _cdf(a: ArrayLike, b: ArrayLike, u: ArrayLike) -> Array:
@@ -67,26 +63,43 @@ def _cdf(a: ArrayLike, b: ArrayLike, u: ArrayLike) -> Array:
     a, b, u = _floats(a, b, u)
     lower = u <= 0
     a, b = _mirrored_unless(lower, a, b)
-    tail = jnp.exp(_log_mass_below(a, b, -jnp.minimum(jnp.abs(u), 1e4)) - _log_total(a, b)[0])
+    u = -jnp.minimum(jnp.abs(u), 1e4)
+    # The tail, the mass below the mode and the mass above it.
+    points = (_rows(a, a, b), _rows(b, b, a), _rows(u, 0 * a, 0 * a))
+    log_density = _log_density(*points)
+    tail, below, above = _mass_over_density(*points, log_density)
+    tail = jnp.exp(log_density[0] + jnp.log(tail / (below + above)))
     return jnp.where(lower, tail, 1 - tail)
+
+
+def _mirrored_unless(lower: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """The upper tail of Beta(a, b) is the lower tail of Beta(b, a)."""
+    return jnp.where(lower, a, b), jnp.where(lower, b, a)
 
 
 def _quantile(a: ArrayLike, b: ArrayLike, q: ArrayLike) -> Array:
     """The inverse of `_cdf`."""
     a, b, q = _floats(a, b, q)
-    total, fraction_below = _log_total(a, b)
-    lower = jnp.log(q) <= fraction_below
+    at_mode = jnp.zeros((2, *a.shape))
+    below, above = _mass_over_density(_rows(a, b), _rows(b, a), at_mode, at_mode)
+    lower = q * (below + above) <= below
     a, b = _mirrored_unless(lower, a, b)
-    log_tail = jnp.where(lower, jnp.log(q), jnp.log1p(-q))
+    tail = jnp.where(lower, q, 1 - q)
+    log_tail = jnp.log(tail)
 
     # The log of the mass is concave, so Newton's method closes in from one side.
-    def newton(_: Array, u: Array) -> Array:
-        mass = _log_mass_below(a, b, u)
-        return u - (mass - total - log_tail) * jnp.exp(mass - _log_density(a, b, u))
+    def newton(_: Array, state: Array) -> Array:
+        a, b, total, log_tail, u = state
+        log_density = _log_density(a, b, u)
+        ratio = _mass_over_density(a, b, u, log_density)
+        u = u - (log_density + jnp.log(ratio / total) - log_tail) * ratio
+        return _rows(a, b, total, log_tail, u)
 
     # A start in the short tail could be so far out that the steps crawl.
     start = -jnp.log1p(jnp.sqrt(-log_tail * (1 / a + 1 / b)))
-    u = jnp.where(jnp.isinf(log_tail), -jnp.inf, jax.lax.fori_loop(0, NEWTON_STEPS, newton, start))
+    # In one array, or XLA would make a kernel of each part of a step that stays the same.
+    state = _rows(a, b, below + above, log_tail, start)
+    u = jnp.where(tail == 0, -jnp.inf, jax.lax.fori_loop(0, NEWTON_STEPS, newton, state)[-1])
     return jnp.where(lower, u, -u)
 
 

@@ -141,7 +141,7 @@ def comparison_of(
     estimand.sample.require_one_value()
     alpha = alpha_grid(estimand.xp, question.confidence)
     alternative = question.confidence.alternative
-    default = DefaultDifference(estimand, alpha)
+    default = DefaultDifference(estimand, alpha, on_grid=question.margin is not None)
     if method is None or test is None:
         yield default.has_enough_units()
     interval = default.interval() if method is None else (yield from method(estimand, alpha))

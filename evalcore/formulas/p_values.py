@@ -40,8 +40,11 @@ def t_test(summary: Summary, alternative: Alternative) -> Array:
 def skew_t_test(summary: Summary, alternative: Alternative) -> Array:
     """The test whose acceptance region is `skew_t_interval`."""
     t = t_statistic(summary)
-    above = p_value_of(hall_transform(t, summary.skewness), "greater", summary.df)
-    below = p_value_of(hall_transform(-t, -summary.skewness), "greater", summary.df)
+    xp = namespace(t)
+    each_way = xp.stack(
+        [hall_transform(t, summary.skewness), hall_transform(-t, -summary.skewness)]
+    )
+    above, below = xp.unstack(p_value_of(each_way, "greater", summary.df))
     return sided(above, below, alternative)
 
 

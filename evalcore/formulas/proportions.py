@@ -6,7 +6,7 @@ Brown, Cai and DasGupta (2001) compare them all.
 from collections.abc import Callable
 from typing import TypeAlias
 
-from evalcore.base.arrays import clip, namespace, ratio
+from evalcore.base.arrays import as_float, clip, namespace, ratio
 from evalcore.base.special import beta_quantile, gamma_quantile
 from evalcore.base.types import Array
 from evalcore.formulas.summary import Limits, critical
@@ -59,14 +59,22 @@ def is_one_of_few(count: Array, n: Array) -> Array:
 def modified_wilson(successes: Array, n: Array, alpha: Array) -> Limits:
     """Brown, Cai and DasGupta (2001), section 4.1.1: a Poisson limit for the first few counts."""
     xp = namespace(successes, n, alpha)
+    of_one, of_two, of_three = _poisson_limits(alpha)
 
     def poisson(x: Array) -> Array:
-        limit = gamma_quantile(clip(x, 1.0, 3.0), xp.minimum(2 * alpha, 0.5)) / n
+        limit = xp.where(x < 2, of_one, xp.where(x < 3, of_two, of_three)) / n
         return xp.where(is_one_of_few(x, n), limit, 1.0)
 
     low, high = wilson(successes, n, alpha)
     floor, ceiling = _mirrored(poisson, successes, n)
     return Limits(xp.minimum(low, floor), xp.maximum(high, ceiling))
+
+
+def _poisson_limits(alpha: Array) -> tuple[Array, ...]:
+    """The lower limits of a rate for the counts 1, 2 and 3, which need none of the data."""
+    xp = namespace(alpha)
+    counts = xp.reshape(as_float(xp.arange(1, 4)), (3,) + (1,) * alpha.ndim)
+    return tuple(xp.unstack(gamma_quantile(counts, xp.minimum(2 * alpha, 0.5))))
 
 
 def agresti_coull(successes: Array, n: Array, alpha: Array) -> Limits:

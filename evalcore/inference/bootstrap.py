@@ -82,7 +82,7 @@ def _limits(
     draws: BootstrapDistribution, name: BootstrapName, alpha: Array, error: Array, tie: Array
 ) -> tuple[Limits, Array]:
     """The limits less the origin, and the smallest fraction of the replicates beyond one."""
-    xp = namespace(alpha)
+    xp = namespace(error, alpha)
     value = draws.centred
     beyond = alpha[None, :]
     match name:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import isinf
 from typing import NamedTuple
 
 from evalcore.base.checks import Check
@@ -32,6 +33,8 @@ class DefaultDifference:
     estimand: Estimand
     alpha: Array
     """The grid."""
+    on_grid: bool = True
+    """Whether the caller needs the interval at every level, and not only at the first."""
 
     def has_enough_units(self) -> Check:
         xp = self.estimand.xp
@@ -40,7 +43,11 @@ class DefaultDifference:
 
     @cached_property
     def _union(self) -> Union:
-        return DEFAULTS[self.estimand.metric.family].of_difference(self.estimand)
+        estimand = self.estimand
+        union = DEFAULTS[estimand.metric.family].of_difference(estimand)
+        # Unseen rows lie at a bound. Here only 0/1 outcomes would give one, and they get no union.
+        is_unbounded = isinf(estimand.bounds[1]) and outcomes.pairs_plain_rows(estimand)
+        return union._replace(unseen_rows=False) if is_unbounded else union
 
     @cached_property
     def _to_invert(self) -> list[Intervals | None]:
@@ -50,19 +57,20 @@ class DefaultDifference:
 
     def interval(self) -> Intervals:
         estimand = self.estimand
+        alpha = self.alpha if self.on_grid else self.alpha[:1]
         return select(
             outcomes.are_paired(estimand),
-            lambda: outcomes.of_disagreements(tango, "tango", estimand, self.alpha),
-            self._interval_of_union,
+            lambda: outcomes.of_disagreements(tango, "tango", estimand, alpha),
+            lambda: self._interval_of_union(alpha),
         )
 
-    def _interval_of_union(self) -> Intervals:
+    def _interval_of_union(self, alpha: Array) -> Intervals:
         estimand = self.estimand
         parts = zip(self._union.parts, self._to_invert, strict=True)
-        intervals = (known or part.interval(estimand, self.alpha) for part, known in parts)
+        intervals = (known or part.interval(estimand, alpha) for part, known in parts)
         interval = reduce(Intervals.union, intervals)
         if self._union.unseen_rows:
-            interval = allowances.with_unseen_rows(interval, estimand.summary, self.alpha)
+            interval = allowances.with_unseen_rows(interval, estimand.summary, alpha)
         interval = allowances.with_thin_classes(interval, estimand)
         return allowances.with_design_notes(interval, estimand)
 

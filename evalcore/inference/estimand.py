@@ -155,7 +155,9 @@ class Estimand:
     def summary(self) -> Summary:
         """From the jackknife, with the design's degrees of freedom."""
         spread, skewness, _ = self._moments
-        summary = self.summary_with(spread, self.design.df, skewness)
+        # A Python number where the shape decides it, so that under `jit` t is a constant.
+        df = max(self.design.size - 1.0, 1.0) if self.design.is_plain else self.design.df
+        summary = self.summary_with(spread, df, skewness)
         if self._plain_columns:
             return summary
         return summary._replace(bias=self.contrast(self.analysis.influence.bias)[:, None])

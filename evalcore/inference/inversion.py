@@ -11,7 +11,7 @@ from evalcore.base.arrays import as_integer, clip, namespace, ratio
 from evalcore.base.special import normal_cdf
 from evalcore.base.types import Array, Namespace
 from evalcore.formulas.p_values import sided
-from evalcore.inference.limits import Confidence, Intervals, PValue
+from evalcore.inference.limits import Confidence, Intervals, PValue, tail_probabilities
 from evalcore.inputs.options import Alternative
 
 GRID = np.linspace(1e-4, 6, 41)
@@ -25,7 +25,7 @@ P_VALUE_SLACK = 0.02
 
 def alpha_grid(xp: Namespace, confidence: Confidence) -> Array:
     """The user's `alpha`, then the grid's, which are the same at every level."""
-    return xp.asarray(np.concatenate([[confidence.alpha], GRID_ALPHA]))
+    return tail_probabilities(xp, confidence.alpha, *GRID_ALPHA.tolist())
 
 
 def p_value_above(lows: Array, null: float) -> Array:

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from evalcore.base.arrays import as_float, as_integer, clip, epsilon, is_single_precision, namespace
-from evalcore.base.types import Array, Numeric, Shape
+from evalcore.base.types import Array, Namespace, Numeric, Shape
 from evalcore.formulas.summary import Limits, Range
 from evalcore.inputs.options import Alternative, alpha_of
 from evalcore.results import Estimate
 from evalcore.results.codes import MethodName, Note, method_code, note_bits
+from evalcore.shell.shortcuts import has_values
 
 
 class Intervals(NamedTuple):
@@ -91,6 +94,16 @@ class Confidence(NamedTuple):
     def alpha(self) -> float:
         """The probability beyond each finite limit."""
         return alpha_of(self.level, self.alternative)
+
+
+def tail_probabilities(xp: Namespace, *alpha: float) -> Array:
+    """The vector `alpha` of the formulas.
+
+    Under `jit` it stays on the host. SciPy then finds the quantiles that need none of the data
+    while the program is traced, and no solver for them has to be compiled.
+    """
+    array = xp.asarray(alpha)
+    return array if has_values(array) else np.asarray(alpha)
 
 
 def estimate_from(

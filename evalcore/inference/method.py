@@ -9,7 +9,7 @@ from evalcore.base.checks import Checked
 from evalcore.base.types import Array
 from evalcore.formulas.summary import Limits, Summary
 from evalcore.inference.estimand import Estimand
-from evalcore.inference.limits import Confidence, Intervals, PValue
+from evalcore.inference.limits import Confidence, Intervals, PValue, tail_probabilities
 from evalcore.inputs.options import Alternative
 from evalcore.results import Estimate
 from evalcore.results.codes import UNLISTED, MethodName, is_listed
@@ -64,7 +64,7 @@ class IntervalMethod:
         """
 
         def function(estimand: Estimand, alpha: Array) -> Intervals:
-            low, high = formula(estimand.summary, alpha)
+            low, high = formula(estimand.summary, estimand.xp.asarray(alpha))
             if is_listed(name):
                 return Intervals.of(Limits(low, high), estimand.std_error, cast(MethodName, name))
             code = as_integer(UNLISTED, low)
@@ -78,7 +78,7 @@ class IntervalMethod:
 
     def estimate(self, estimand: Estimand, confidence: Confidence) -> Checked[Estimate]:
         """The result at one level."""
-        interval = yield from self(estimand, estimand.xp.asarray([confidence.alpha]))
+        interval = yield from self(estimand, tail_probabilities(estimand.xp, confidence.alpha))
         return self.named(estimand.estimate(interval, confidence))
 
     def named(self, estimate: Estimate) -> Estimate:

@@ -44,11 +44,16 @@ def wilson_or_modified(estimand: Estimand, alpha: Array) -> Intervals:
     )
 
 
-def are_paired(estimand: Estimand) -> Array | bool:
-    """Whether it is the difference of two models' 0/1 outcomes on the same plain rows."""
+def pairs_plain_rows(estimand: Estimand) -> bool:
+    """Whether it is the difference of two models' means over the same plain rows."""
     mean = estimand.metric.mean
     suits = estimand.design.uniform and mean is not None and mean.pairs_rows
-    return suits and estimand.is_difference and estimand.is_proportion
+    return suits and estimand.is_difference
+
+
+def are_paired(estimand: Estimand) -> Array | bool:
+    """Whether it is such a difference, of 0/1 outcomes."""
+    return pairs_plain_rows(estimand) and estimand.is_proportion
 
 
 def has_pairs(estimand: Estimand, option: str) -> Check:

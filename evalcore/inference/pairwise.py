@@ -39,7 +39,7 @@ def of_runs(
 ) -> Checked[Pairwise]:
     """For means over runs, of which each model has one of the `spans`."""
     yield analysis.sample.design.has_two_units()
-    xp = namespace(alpha)
+    xp = analysis.placement.xp
     p_values = []
     std_errors = []
     for a, b in combinations(spans, 2):
