@@ -80,6 +80,30 @@ def logistic(n, features):
     )
 
 
+def ridge(n=100_000, features=100):
+    import jax
+
+    x, y = datasets.make_regression(n, features, effective_rank=30, noise=0.1, random_state=0)
+    penalties = np.logspace(-4, 2, 10)
+
+    def ours(x, y):
+        grid, splits = {"l2": penalties}, ec.splits.LeaveOneOut()
+        choice = ec.select(ec.learners.Ridge(), grid, x, y, metric="mse", splits=splits)
+        return choice.model.coefficients[0]
+
+    on_jax = jax.device_put((x, y))
+    return contest(
+        f"Ridge, leave-one-out × 10 penalties, {n:,}×{features}",
+        {
+            "NumPy": partial(ours, x, y),
+            "JAX": partial(ours, *on_jax),
+            "JAX, jitted": partial(jax.jit(ours), *on_jax),
+        },
+        {"RidgeCV": (lambda: linear_model.RidgeCV(penalties).fit(x, y).coef_, 2)},
+        slack=0.01,
+    )
+
+
 def estimators():
     x, y = datasets.load_digits(return_X_y=True)
     pairs, faults = list(ec.splits.KFold(10, stratify=True).split(x, y)), []
@@ -194,6 +218,7 @@ def wide_leaderboard():
 JOBS = {
     "logistic": partial(logistic, 2000, 30),
     "logistic-large": partial(logistic, 20_000, 50),
+    "ridge": ridge,
     "estimators": estimators,
     "network": network,
     "leaderboard": leaderboard,

@@ -16,9 +16,10 @@ from evalcore.base.arrays import ceil_div
 from evalcore.base.types import ArrayLike, Seed
 from evalcore.inputs.options import check_choice, check_count, check_flags
 from evalcore.inputs.scores import PROBABILITY_SLACK
-from evalcore.learners.features import check_rows
-from evalcore.splits.rows import one_per_row
-from evalcore_jax.equinox_model import EquinoxModel, Network, apply_to_batch
+from evalcore.learners.features import as_features, as_given, check_rows, map_arrays
+from evalcore.shell.calls import program
+from evalcore.splits.rows import Features, one_per_row
+from evalcore_jax.equinox_model import EquinoxModel, Network, apply_to_batch, standardized
 
 Loss: TypeAlias = Callable[[jax.Array, jax.Array], ArrayLike]
 """From a minibatch's targets and outputs, each row's loss."""
@@ -45,7 +46,7 @@ class TrainingState(NamedTuple):
 class TrainingRows(NamedTuple):
     """The standardized features, the targets and the weights."""
 
-    x: jax.Array
+    x: Features
     y: jax.Array
     weights: jax.Array
 
@@ -66,7 +67,8 @@ class EquinoxLearner:
             training row is one-hot, and else treats each column as a label of its own.
         epochs: The number of passes over the training rows, each in a new random order.
         batch_size: The number of rows in a minibatch.
-        standardize: Scale each feature by its training rows' mean and standard deviation.
+        standardize: Scale each feature by its training rows' mean and standard deviation. In a
+            pytree of features, arrays of integers or Booleans stay as they are.
         classifies: Whether `predict` gives classes. By default, whether the loss is "log_loss".
         options: Further (name, value) arguments of `model` or `optimizer`, which
             `with_settings` fills in.
@@ -133,14 +135,26 @@ class EquinoxLearner:
             raise ValueError("to vary learning_rate, pass a constructor such as optax.adam")
         return replace(self, **own, options=tuple((dict(self.options) | others).items()))
 
+    def real_settings(self) -> dict[str, object]:
+        """Find the settings that may be traced, so that another value of one compiles nothing.
+
+        Returns:
+            The learning rate, unless the optimizer is a finished one, and the real `options`.
+        """
+        rate: dict[str, object] = (
+            {"learning_rate": self.learning_rate} if callable(self.optimizer) else {}
+        )
+        return rate | {name: value for name, value in self.options if isinstance(value, float)}
+
+    @program
     def fit(
-        self, key: Seed, x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None
+        self, key: Seed, x: Features, y: ArrayLike, weights: ArrayLike | None = None
     ) -> EquinoxModel:
         """Train a new network. It works under `jit` and `vmap`.
 
         Args:
             key: An integer or a JAX key, for the initial parameters, the minibatches and dropout.
-            x: The features, with the rows along the first axis.
+            x: The features, with the rows along the first axis: an array, or a pytree of them.
             y: The targets, as numbers.
             weights: Each row's importance, in the loss and in standardizing.
 
@@ -153,14 +167,20 @@ class EquinoxLearner:
         root_key = jax.random.key(int(key)) if isinstance(key, Integral) else jnp.asarray(key)
         start_key, train_key = jax.random.split(root_key)
         check_rows(x, y=y, weights=weights)
-        features = jnp.asarray(x)
+        tree = map_arrays(jnp.asarray, as_features(x, y))
+        features = as_given(tree)
         targets = one_per_row(jnp.asarray(y))
-        importance = jnp.ones(len(features)) if weights is None else jnp.asarray(weights, float)
-        mean = jnp.zeros((), features.dtype)
-        scale = jnp.ones((), features.dtype)
-        if self.standardize:
-            mean, scale = _mean_and_scale(features, importance)
-            features = (features - mean) / scale
+        importance = jnp.ones(len(targets)) if weights is None else jnp.asarray(weights, float)
+
+        def scaling(part: jax.Array) -> tuple[jax.Array, jax.Array]:
+            if self.standardize and (part is features or jnp.issubdtype(part.dtype, jnp.floating)):
+                return _mean_and_scale(part, importance)
+            return jnp.zeros((), part.dtype), jnp.ones((), part.dtype)
+
+        parts, structure = jax.tree.flatten(features)
+        pairs = zip(*map(scaling, parts), strict=True)
+        mean, scale = (jax.tree.unflatten(structure, each) for each in pairs)
+        features = standardized(features, mean, scale)
         built = self.model(start_key, **_arguments_of(self.model, dict(self.options)))
         untrained, state = built if isinstance(built, tuple) else (built, None)
         rows = TrainingRows(features, targets, importance)
@@ -198,7 +218,7 @@ class EquinoxLearner:
         parameters, structure = eqx.partition(network, eqx.is_inexact_array)
         optimizer = self._built_optimizer()
         loss = self._loss_function(data.y)
-        n = len(data.x)
+        n = len(data.y)
         size = min(self.batch_size, n)
         steps = ceil_div(n, size)
         mean_weight = jnp.mean(data.weights)
@@ -207,7 +227,8 @@ class EquinoxLearner:
             parameters: Network, state: eqx.nn.State | None, rows: jax.Array, key: jax.Array
         ) -> tuple[jax.Array, eqx.nn.State | None]:
             network = eqx.combine(parameters, structure)
-            outputs, state = apply_to_batch(network, state, data.x[rows], key)
+            x = jax.tree.map(lambda part: part[rows], data.x)
+            outputs, state = apply_to_batch(network, state, x, key)
             of_rows = jnp.asarray(loss(data.y[rows], outputs)).reshape(size, -1).mean(axis=1)
             return jnp.mean(of_rows * data.weights[rows]) / mean_weight, state
 

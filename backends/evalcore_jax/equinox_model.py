@@ -9,7 +9,8 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 
-from evalcore.base.types import ArrayLike
+from evalcore.shell.calls import elementwise_program
+from evalcore.splits.rows import Features
 
 Network: TypeAlias = Callable[..., Any]
 """A module that maps one row, and perhaps a state and a key, to its outputs."""
@@ -22,23 +23,36 @@ ACTIVATIONS = {
 
 
 def apply_to_batch(
-    network: Network, state: eqx.nn.State | None, x: jax.Array, key: jax.Array
+    network: Network, state: eqx.nn.State | None, x: Features, key: jax.Array
 ) -> tuple[jax.Array, eqx.nn.State | None]:
     """The network's outputs for each row, and its new state. The rows' axis is called "batch"."""
     takes_key = "key" in signature(network.__call__).parameters  # type: ignore[operator]
 
-    def of_row(row: jax.Array, key: jax.Array) -> tuple[jax.Array, eqx.nn.State | None]:
+    def of_row(row: Features, key: jax.Array) -> tuple[jax.Array, eqx.nn.State | None]:
         options = {"key": key} if takes_key else {}
         if state is None:
             return network(row, **options), None
         output, new_state = network(row, state, **options)
         return output, new_state
 
-    keys = jax.random.split(key, x.shape[0])
+    keys = jax.random.split(key, len(jax.tree.leaves(x)[0]))
     outputs, new_state = jax.vmap(of_row, out_axes=(0, None), axis_name="batch")(x, keys)
     if outputs.shape[1:] == (1,):
         outputs = outputs[:, 0]
     return outputs, new_state
+
+
+def standardized(x: Features, mean: Features, scale: Features) -> Features:
+    """Each array less its mean and over its scale. Those whose mean is an integer are ids."""
+
+    def of_array(mean: jax.Array, scale: jax.Array, part: jax.typing.ArrayLike) -> jax.Array:
+        values = jnp.asarray(part)
+        if not jnp.issubdtype(mean.dtype, jnp.floating):
+            return values
+        return (values - mean[None]) / scale[None] if mean.ndim else (values - mean) / scale
+
+    scaled: Features = jax.tree.map(of_array, mean, scale, x)
+    return scaled
 
 
 class EquinoxModel(eqx.Module):
@@ -57,20 +71,22 @@ class EquinoxModel(eqx.Module):
 
     network: Network
     state: eqx.nn.State | None
-    mean: jax.Array
-    scale: jax.Array
+    mean: Features
+    scale: Features
     negative: jax.Array
     one_hot: jax.Array
     label_axes: int = eqx.field(static=True)
     classifies: bool = eqx.field(static=True)
 
-    def decision_function(self, x: ArrayLike) -> jax.Array:
+    @elementwise_program
+    def decision_function(self, x: Features) -> jax.Array:
         """The network's outputs, which for a classifier are logits."""
-        standardized = (jnp.asarray(x) - self.mean) / self.scale
-        outputs, _ = apply_to_batch(self.network, self.state, standardized, jax.random.key(0))
+        scaled = standardized(x, self.mean, self.scale)
+        outputs, _ = apply_to_batch(self.network, self.state, scaled, jax.random.key(0))
         return outputs
 
-    def predict_proba(self, x: ArrayLike) -> jax.Array:
+    @elementwise_program
+    def predict_proba(self, x: Features) -> jax.Array:
         """Each class's probability, or for several labels in a row each label's own."""
         z = self.decision_function(x)
         if z.ndim > self.label_axes:
@@ -79,7 +95,8 @@ class EquinoxModel(eqx.Module):
             return jax.nn.softmax(jnp.stack([jnp.zeros_like(z), z], axis=1))
         return jnp.where(self.one_hot, jax.nn.softmax(z), jax.nn.sigmoid(z))
 
-    def predict(self, x: ArrayLike) -> jax.Array:
+    @elementwise_program
+    def predict(self, x: Features) -> jax.Array:
         """Values, or labels in the form of the training labels."""
         z = self.decision_function(x)
         if not self.classifies:

@@ -1,14 +1,16 @@
-"""Select rows of features in any container: arrays, lists, frames, sparse matrices and dicts."""
+"""Select rows of features in any container: arrays, lists, frames, sparse matrices, pytrees."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from evalcore.base.types import HostArray
+from evalcore.backend import runtime
+from evalcore.base.types import Array
 from evalcore.inputs.alignment import check_alignment, column_names, is_reordering
-from evalcore.shell.fits import from_device
-from evalcore.splits.rows import Features, is_dict_of_arrays
+from evalcore.shell.fits import from_device, has_jax, is_traced_array
+from evalcore.splits.rows import ArrayTree, Features, count_rows, is_dict_of_arrays
 
 ColumnNames: TypeAlias = tuple[Hashable, ...] | None
 """A data frame's column names, or None for any other container."""
@@ -18,10 +20,60 @@ _Container: TypeAlias = Any
 
 
 def map_arrays(function: Callable[[_Container], Features], x: Features) -> Features:
-    """`function` of `x`, or of each array in a dict of them."""
+    """`function` of `x`, or of each array in a dict or a tree of them."""
+    if isinstance(x, ArrayTree):
+        return replace(x, arrays=tuple(map(function, x.arrays)))
     if is_dict_of_arrays(x):
         return {name: map_arrays(function, part) for name, part in x.items()}
     return function(x)
+
+
+def arrays_of(x: Features) -> list[_Container]:
+    """`x` itself, or each array in a dict or a tree of them."""
+    if isinstance(x, ArrayTree):
+        return list(x.arrays)
+    if is_dict_of_arrays(x):
+        return [array for part in x.values() for array in arrays_of(part)]
+    return [x]
+
+
+def as_features(x: Features, y: object) -> Features:
+    """`x`, as an `ArrayTree` if it is a pytree other than a dict of arrays or a list of rows.
+
+    A plain list or tuple is one of rows if it has as many items as `y`.
+    """
+    if not hasattr(y, "__len__") or getattr(y, "shape", None) == () or isinstance(x, ArrayTree):
+        return x
+    n = count_rows(cast(Features, y))
+
+    def holds_rows(part: object) -> bool:
+        if isinstance(part, list | tuple):
+            return not hasattr(part, "_fields") and len(part) == n
+        return hasattr(part, "shape")
+
+    def has_n_rows(part: object) -> bool:
+        return getattr(part, "shape", ())[:1] == (n,)
+
+    parts = arrays_of(x)
+    for part in parts:
+        if isinstance(part, tuple) and holds_rows(part) and all(map(has_n_rows, part)):
+            raise ValueError(
+                f"x has a tuple of {n} arrays that each have {n} rows, so its items could be the "
+                "rows or the parts of a pytree. For rows pass a list; for parts, a dict"
+            )
+    is_node = (isinstance(part, list | tuple | None) or has_jax() for part in parts)
+    if not any(
+        may_be and not holds_rows(part) for may_be, part in zip(is_node, parts, strict=True)
+    ):
+        return x
+    leaves, structure = runtime().flatten(x, holds_rows)
+    is_tree = leaves and all(map(holds_rows, leaves))
+    return ArrayTree(cast(tuple[Features, ...], tuple(leaves)), structure) if is_tree else x
+
+
+def as_given(x: Features) -> Features:
+    """`x` in the structure that the user gave it."""
+    return cast(Features, x.structure.unflatten(x.arrays)) if isinstance(x, ArrayTree) else x
 
 
 def indexable(x: Features) -> Features:
@@ -42,7 +94,7 @@ def _indexable(x: _Container) -> Features:
     return converted
 
 
-def take_rows(x: Features, rows: HostArray) -> Features:
+def take_rows(x: Features, rows: Array) -> Features:
     """A copy of these rows, by position, in the same kind of container."""
 
     def take(part: _Container) -> Features:
@@ -58,16 +110,18 @@ def take_rows(x: Features, rows: HostArray) -> Features:
     return map_arrays(take, x)
 
 
-def take_pairs(x: Features, rows: HostArray, columns: HostArray) -> Features:
+def take_pairs(x: Features, rows: Array, columns: Array) -> Features:
     """The entries of a kernel or distance matrix between `rows` and the training `columns`."""
-    matrix = x.tocsr() if hasattr(x, "tocsr") else np.asarray(x)
-    entries: Features = matrix[np.ix_(rows, columns)]
+    matrix = x.tocsr() if hasattr(x, "tocsr") else x if is_traced_array(x) else np.asarray(x)
+    entries: Features = matrix[rows[:, None], columns[None, :]]
     return entries
 
 
 def check_rows(x: object, **others: object) -> None:
     """Refuse pandas inputs whose indexes have the same labels in another order."""
     parts = {f"x[{name!r}]": part for name, part in x.items()} if is_dict_of_arrays(x) else {}
+    if isinstance(x, ArrayTree):
+        parts = {f"array {i + 1} of x": part for i, part in enumerate(x.arrays)}
     check_alignment({"x": x, **parts, **others})
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from evalcore.base.arrays import as_float, namespace
-from evalcore.base.types import Array, HostArray, Numeric
+from evalcore.base.types import Array, Numeric
 from evalcore.learners.protocol import Learner, LearnerLike, ModelT
 from evalcore.learners.scikit.adapter import Sklearn
 from evalcore.splits.rows import Features, count_rows
@@ -61,8 +61,8 @@ def fit_on_host(
     seed: int,
     x: Features,
     y: Features,
-    weights: HostArray | None,
-    groups: HostArray | None,
+    weights: Array | None,
+    groups: Array | None,
 ) -> ModelT:
     """Fit with normalized weights, and with the groups if the learner takes them."""
     scaled = np.ones(count_rows(y)) if weights is None else normalized(weights)

@@ -59,10 +59,15 @@ class Note(IntFlag):
     FOLDS_OVERLAP = auto()
     ONE_SPLIT = auto()
     THIN_SLICE = auto()
+    NO_SCORES = auto()
 
 
 NOTES = {
     Note.INVALID: "The input had a bad value; call outside jit to see which.",
+    Note.NO_SCORES: (
+        "The input had a bad value, a fit failed, or labels other than 0 and 1 need classes=. "
+        "Outside jit the call names the fault, or succeeds."
+    ),
     Note.NO_VARIATION: "The data shows no variation, so it cannot tell the uncertainty.",
     Note.UNSEEN_ROWS: "Few rows carry the variation, so the interval allows for unseen ones.",
     Note.UNDEFINED_REPLICATES: "The metric is undefined on some resamples, which are left out.",

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.random import Generator
-
-from evalcore.base.types import HostArray
+from evalcore.base.arrays import bincount, namespace
+from evalcore.base.types import Array
 from evalcore.inputs.options import MAX_COUNT, check_count
+from evalcore.shell.shortcuts import surely
+from evalcore.splits.draws import Draws
 from evalcore.splits.folds import CodeRange, Folds, in_every_round
+from evalcore.splits.shuffles import Units
 from evalcore.splits.splitter import Splitter
 
 
@@ -44,17 +45,21 @@ class Bootstrap(Splitter):
     def count(self, units: int | None) -> int:
         return self.repeats
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        sizes = np.bincount(strata)
-        starts = np.cumsum(sizes) - sizes
-        by_stratum = np.argsort(strata, kind="stable")
-        can_miss_a_unit = sizes.max(initial=0) >= 2
-        rounds: list[HostArray] = []
-        while len(rounds) < self.repeats:
-            drawn = by_stratum[starts[strata] + random.integers(sizes[strata])]
-            counts = np.bincount(drawn, minlength=len(strata))
-            # A resample that misses no unit has no test set, and is drawn again.
-            if counts.min(initial=1) == 0 or not can_miss_a_unit:
-                rounds.append(counts)
-        in_bag = CodeRange.between(1, int(np.max(rounds, initial=0)) + 1)
-        return in_every_round(rounds, train=in_bag, test=CodeRange.single(0), resampled=True)
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        xp = namespace(units.strata)
+        n = units.size
+        sizes = bincount(units.strata, units.bound)
+        starts = xp.take(xp.cumulative_sum(sizes) - sizes, units.strata)
+        by_stratum = xp.argsort(units.strata, stable=True)
+
+        def counts_of(rounds: int) -> Array:
+            picks = starts[None, :] + draws.integers(rounds, xp.take(sizes, units.strata))
+            cells = by_stratum[picks] + n * xp.arange(rounds)[:, None]
+            return xp.reshape(bincount(xp.reshape(cells, (-1,)), rounds * n), (rounds, n))
+
+        counts = counts_of(self.repeats)
+        # A resample that misses no unit has no test set, and is drawn again.
+        while surely(xp.any(is_full := xp.all(counts > 0, axis=1)) & (xp.max(sizes) > 1)):
+            counts = xp.concat([counts[~is_full], counts_of(int(xp.count_nonzero(is_full)))])
+        in_bag = CodeRange.between(1, n + 1)
+        return in_every_round(counts, train=in_bag, test=CodeRange.single(0), resampled=True)

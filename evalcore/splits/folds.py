@@ -16,10 +16,8 @@ Its training rows are those with a code in the training range, less the test row
 A row whose code is in neither range takes no part in that split.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -27,9 +25,6 @@ from evalcore.base.arrays import as_float, namespace
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array, HostArray
 from evalcore.shell.numbering import tally
-
-HALVES_OVERLAP = 0.9
-"""From this ratio of test to training rows up, splits count as halves. The limit is our own."""
 
 
 class CodeRange(NamedTuple):
@@ -132,27 +127,34 @@ class Folds(Record):
             return np.array(self.orders[split].test)
         return self.test_codes.contains(self.codes[self.round[split]], split).nonzero()[0]
 
-    def train_weights(self, splits: Array) -> Array:
-        """How often each of `splits` trains on each row, of shape (len(splits), n).
+    def _in_range(self, limits: CodeRange, splits: Array) -> Array:
+        xp = namespace(self.codes)
+        start: Array = xp.take(limits.start, splits)
+        stop: Array = xp.take(limits.stop, splits)
+        codes = self._codes_of(splits)
+        return (codes >= start[:, None]) & (codes < stop[:, None])
+
+    def _codes_of(self, splits: Array) -> Array:
+        xp = namespace(self.codes)
+        return xp.take(self.codes, xp.take(self.round, splits), axis=0)
+
+    def test_mask(self, splits: Array) -> Array:
+        """Whether each of `splits` tests on each row, of shape (len(splits), n).
 
         Its shape does not depend on the codes, so it can be part of a compiled program.
         """
-        xp = namespace(self.codes)
-        codes: Array = xp.take(self.codes, xp.take(self.round, splits), axis=0)
+        return self._in_range(self.test_codes, splits)
 
-        def within(limits: CodeRange) -> Array:
-            start: Array = xp.take(limits.start, splits)
-            stop: Array = xp.take(limits.stop, splits)
-            return (codes >= start[:, None]) & (codes < stop[:, None])
-
-        in_train: Array = as_float(within(self.train_codes) & ~within(self.test_codes))
-        return in_train * as_float(codes) if self.resampled else in_train
+    def train_weights(self, splits: Array) -> Array:
+        """How often each of `splits` trains on each row, in the shape of `test_mask`."""
+        in_train = as_float(self._in_range(self.train_codes, splits) & ~self.test_mask(splits))
+        return in_train * as_float(self._codes_of(splits)) if self.resampled else in_train
 
     def sizes(self) -> SplitSizes:
         """Each split's numbers of training and test rows, from counts of the codes."""
         train = self.train_codes
         test = self.test_codes
-        top = int(max(self.codes.max(initial=0), train.stop.max(), test.stop.max())) + 1
+        top = int(self.codes.max(initial=0)) + 1
         counts = np.array([tally(codes, top) for codes in self.codes])
         # How many rows of each round have a code below each limit, without and with repeats.
         rows = np.cumulative_sum(counts, axis=1, include_initial=True)
@@ -161,7 +163,8 @@ class Folds(Record):
             copies = np.cumulative_sum(counts * np.arange(top), axis=1, include_initial=True)
 
         def total(below: HostArray, limits: CodeRange) -> HostArray:
-            inside: HostArray = below[self.round, limits.stop] - below[self.round, limits.start]
+            start, stop = np.minimum(limits, top)
+            inside: HostArray = below[self.round, stop] - below[self.round, start]
             return np.maximum(inside, 0)
 
         in_both = CodeRange(np.maximum(train.start, test.start), np.minimum(train.stop, test.stop))
@@ -184,13 +187,13 @@ class Folds(Record):
         repeat, split = np.divmod(np.arange(times * len(self)), len(self))
         return replace(
             self.only(split),
-            codes=np.tile(self.codes, (times, 1)),
+            codes=cast(HostArray, namespace(self.codes).tile(self.codes, (times, 1))),
             round=self.round[split] + repeat * self.rounds,
         )
 
-    def on_rows(self, rows: HostArray) -> Self:
+    def on_rows(self, rows: Array) -> Self:
         """The same splits of a selection of the rows, given as positions or as a mask."""
-        return replace(self, codes=self.codes[:, rows], orders=None)
+        return replace(self, codes=self.codes[:, cast(HostArray, rows)], orders=None)
 
     @property
     def is_disjoint(self) -> bool:
@@ -201,24 +204,13 @@ class Folds(Record):
         stops = np.sort(np.maximum(self.train_codes.stop, self.test_codes.stop))
         return bool(np.all(starts[1:] >= stops[:-1]))
 
-    @cached_property
-    def overlap(self) -> float:
-        """Nadeau and Bengio's (2003) ratio of test to training rows, or 0 for disjoint splits."""
-        if self.is_disjoint:
-            return 0.0
-        sizes = self.sizes()
-        return float(sizes.test.mean() / sizes.train.mean())
-
-    @property
-    def shares_training_rows(self) -> bool:
-        """Whether any two splits must train on some of the same rows. Two halves need not."""
-        return 0 < self.overlap < HALVES_OVERLAP
-
 
 def in_every_round(
-    codes: Sequence[HostArray], *, train: CodeRange, test: CodeRange, resampled: bool = False
+    codes: Array, *, train: CodeRange, test: CodeRange, resampled: bool = False
 ) -> Folds:
-    """The plan that has these same splits in each round of `codes`."""
+    """The plan that has these same splits in each round, which is a row of `codes`."""
+    xp = namespace(codes)
     per_round = len(test.start)
-    round_, split = np.divmod(np.arange(len(codes) * per_round), per_round)
-    return Folds(np.array(codes, np.int32), round_, train.take(split), test.take(split), resampled)
+    round_, split = np.divmod(np.arange(codes.shape[0] * per_round), per_round)
+    narrow = cast(HostArray, xp.astype(codes, xp.int32, copy=False))
+    return Folds(narrow, round_, train.take(split), test.take(split), resampled)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from evalcore.base.types import HostArray
 from evalcore.inputs.options import MAX_COUNT, check_count
+from evalcore.splits.draws import Draws
 from evalcore.splits.folds import CodeRange, Folds, in_every_round
+from evalcore.splits.shuffles import Units
 from evalcore.splits.splitter import Splitter
 
 
@@ -54,12 +55,14 @@ class ForwardChaining(Splitter):
             )
         return in_time
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
         # The blocks are counted back from the last row, so that the first gets the remainder.
-        block_size = max(len(strata) // (self.k + 1), 1)
-        from_last = np.arange(len(strata) - 1, -1, -1, dtype=np.int32)
+        block_size = max(units.size // (self.k + 1), 1)
+        from_last = np.arange(units.size - 1, -1, -1, dtype=np.int32)
         block = np.maximum(self.k - from_last // block_size, 0)
         test_blocks = np.arange(1, self.k + 1)
         return in_every_round(
-            [block], train=CodeRange.between(0, test_blocks), test=CodeRange.single(test_blocks)
+            block[None, :],
+            train=CodeRange.between(0, test_blocks),
+            test=CodeRange.single(test_blocks),
         )

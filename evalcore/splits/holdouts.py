@@ -1,17 +1,20 @@
 """Splitters that hold out a random fraction of the rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from evalcore.base.types import ArrayLike, HostArray
+from evalcore.base.arrays import namespace, scatter
+from evalcore.base.types import Array, ArrayLike, HostArray
 from evalcore.inputs.options import MAX_COUNT, check_between, check_count
 from evalcore.splits.balance import balanced_folds, balanced_parts
+from evalcore.splits.draws import Draws, SeededDraws
 from evalcore.splits.folds import CodeRange, Folds, in_every_round
 from evalcore.splits.groups import GroupTable
-from evalcore.splits.shuffles import ranks_by_stratum, stratified_cut
+from evalcore.splits.shuffles import Units, ranks_by_stratum, stratified_cut
 from evalcore.splits.splitter import Splitter
 
 
@@ -37,15 +40,17 @@ class Holdout(Splitter):
 
     test: float = 0.3
 
+    allows_absent_units: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_between(self.test, "test", 0, 1)
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        return _holdouts([stratified_cut(strata, random, self.test)])
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        return _holdouts(stratified_cut(units, draws, self.test))
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
-        return _holdouts([_cut_groups(groups, random, self.test)])
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
+        return _holdouts(_cut_groups(groups, draws.generator, self.test))
 
 
 @dataclass(frozen=True)
@@ -76,11 +81,11 @@ class TrainValidationTest(Splitter):
         check_between(self.test, "test", 0, 1)
         check_between(self.validation, "validation", 0, 1 - self.test)
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        return _three_parts(stratified_cut(strata, random, self.test, self.validation))
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        return _three_parts(stratified_cut(units, draws, self.test, self.validation))
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
-        return _three_parts(_cut_groups(groups, random, self.test, self.validation))
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
+        return _three_parts(_cut_groups(groups, draws.generator, self.test, self.validation))
 
     def parts(
         self, n: int, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -134,23 +139,27 @@ class DisjointSamples(Splitter):
     def count(self, units: int | None) -> int:
         return self.k
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        sample = ranks_by_stratum(strata, random) % self.k
-        codes = 2 * sample
-        for number in range(min(self.k, len(strata))):
-            members = np.flatnonzero(sample == number)
-            codes[members] += stratified_cut(strata[members], random, self.test)
-        return self._samples(codes)
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        sample = ranks_by_stratum(units, draws)[0, :] % self.k
+        xp = namespace(sample)
+        by_sample = xp.argsort(sample, stable=True)
+        ends = np.cumsum(np.bincount(np.arange(units.size) % self.k, minlength=1)).tolist()
+        cuts = []
+        for start, stop in pairwise([0, *ends]):
+            strata = xp.take(units.strata, by_sample[start:stop])
+            members = units._replace(strata=strata, n=stop - start)
+            cuts.append(stratified_cut(members, draws, self.test)[0, :])
+        return self._samples(2 * sample + scatter(xp.concat(cuts), by_sample))
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
         fractions = np.tile([self.test, 1 - self.test], self.k) / self.k
-        return self._samples(balanced_parts(groups, fractions, random))
+        return self._samples(balanced_parts(groups, fractions, draws.generator))
 
-    def _samples(self, codes: HostArray) -> Folds:
+    def _samples(self, codes: Array) -> Folds:
         """The plan in which sample i has the code 2i for testing, and 2i + 1 for training."""
         even = 2 * np.arange(self.k)
         return in_every_round(
-            [codes], train=CodeRange.single(even + 1), test=CodeRange.single(even)
+            codes[None, :], train=CodeRange.single(even + 1), test=CodeRange.single(even)
         )
 
 
@@ -181,6 +190,8 @@ class Subsampling(Splitter):
     k: int = 10
     repeats: int = field(default=15, kw_only=True)
 
+    allows_absent_units: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count(self.k, "k", 2, most=MAX_COUNT)
@@ -189,32 +200,33 @@ class Subsampling(Splitter):
     def count(self, units: int | None) -> int:
         return self.repeats
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        return _holdouts([stratified_cut(strata, random, 1 / self.k) for _ in range(self.repeats)])
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        return _holdouts(stratified_cut(units, draws, 1 / self.k, rounds=self.repeats))
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
         # Each sample is one fold of k. A cut at 1 / k of the rows would never test a large group.
+        random = draws.generator
         rounds = []
         for _ in range(self.repeats):
             fold = balanced_folds(groups, min(self.k, len(groups)), random)
             classes_in_fold = np.bincount(groups.merged(fold).group)
             test_fold = random.choice(np.flatnonzero(classes_in_fold == classes_in_fold.max()))
             rounds.append(fold != test_fold)
-        return _holdouts(rounds)
+        return _holdouts(np.array(rounds))
 
 
-def _holdouts(rounds: Sequence[HostArray]) -> Folds:
+def _holdouts(rounds: Array) -> Folds:
     """The plan with one split in each round, which tests on code 0 and trains on code 1."""
     return in_every_round(rounds, train=CodeRange.single(1), test=CodeRange.single(0))
 
 
-def _three_parts(codes: HostArray) -> Folds:
+def _three_parts(codes: Array) -> Folds:
     """The plan that trains on code 2 and validates on code 1. It leaves code 0 for a final test."""
-    return in_every_round([codes], train=CodeRange.single(2), test=CodeRange.single(1))
+    return in_every_round(codes, train=CodeRange.single(2), test=CodeRange.single(1))
 
 
 def _cut_groups(groups: GroupTable, random: Generator, *fractions: float) -> HostArray:
-    """Code 0 for groups with the first fraction of the rows, 1 for the next, and so on."""
+    """One round: code 0 for groups with the first fraction of the rows, 1 for the next, ..."""
     codes = balanced_parts(groups, np.array([*fractions, 1 - sum(fractions)]), random)
     for code, fraction in enumerate(fractions):
         # One large group may fill a part, but an interval needs two.
@@ -222,4 +234,4 @@ def _cut_groups(groups: GroupTable, random: Generator, *fractions: float) -> Hos
         has_one = np.count_nonzero(codes == code) == 1
         if has_one and round(fraction * len(groups)) > 1 and len(training) > 1:
             codes[training[groups.main_proportions[training].argmin()]] = code
-    return codes
+    return codes[None, :]

@@ -1,18 +1,19 @@
 """Splitters that partition the rows into folds, and test on each fold once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
-from numpy.random import Generator
 
-from evalcore.base.types import HostArray
+from evalcore.base.arrays import as_integer, namespace, scatter
+from evalcore.base.types import Array, HostArray
 from evalcore.inputs.options import MAX_COUNT, check_count, check_flags
 from evalcore.splits.balance import balanced_folds
+from evalcore.splits.draws import Draws, SeededDraws
 from evalcore.splits.folds import CodeRange, Folds, in_every_round
 from evalcore.splits.groups import GroupTable
-from evalcore.splits.shuffles import ranks_by_stratum
+from evalcore.splits.shuffles import Units, ranks_by_stratum
 from evalcore.splits.splitter import Splitter
 
 
@@ -46,6 +47,8 @@ class KFold(Splitter):
     repeats: int = field(default=1, kw_only=True)
     shuffle: bool = field(default=True, kw_only=True)
 
+    allows_absent_units: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count(self.k, "k", 2, most=MAX_COUNT)
@@ -57,17 +60,16 @@ class KFold(Splitter):
     def count(self, units: int | None) -> int:
         return self.k * self.repeats
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
         if not self.shuffle:
-            return _partitions([_consecutive_units(strata, self.k)], self.k)
-        rounds = [ranks_by_stratum(strata, random) % self.k for _ in range(self.repeats)]
-        return _partitions(rounds, self.k)
+            return _partitions(_consecutive_units(units.strata, self.k)[None, :], self.k)
+        return _partitions(ranks_by_stratum(units, draws, self.repeats) % self.k, self.k)
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
         if not self.shuffle:
-            return _partitions([_consecutive_groups(groups, self.k)], self.k)
-        rounds = [balanced_folds(groups, self.k, random) for _ in range(self.repeats)]
-        return _partitions(rounds, self.k)
+            return _partitions(_consecutive_groups(groups, self.k)[None, :], self.k)
+        rounds = [balanced_folds(groups, self.k, draws.generator) for _ in range(self.repeats)]
+        return _partitions(np.array(rounds), self.k)
 
 
 @dataclass(frozen=True)
@@ -124,24 +126,23 @@ class LeaveOneOut(Splitter):
             raise ValueError("the number of leave-one-out splits depends on X")
         return units
 
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        return _partitions([np.arange(len(strata))], max(len(strata), 1))
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        return _partitions(namespace(units.strata).arange(units.size)[None, :], max(units.size, 1))
 
 
-def _partitions(rounds: Sequence[HostArray], k: int) -> Folds:
+def _partitions(rounds: Array, k: int) -> Folds:
     """The plan in which a unit's code is its fold."""
     every_fold = CodeRange.between(0, np.full(k, k))
     return in_every_round(rounds, train=every_fold, test=CodeRange.single(np.arange(k)))
 
 
-def _consecutive_units(strata: HostArray, k: int) -> HostArray:
+def _consecutive_units(strata: Array, k: int) -> Array:
     """Each unit's fold, where a fold has a run of consecutive units from each stratum."""
-    order = np.argsort(strata, kind="stable")
+    xp = namespace(strata)
+    order = xp.argsort(strata, stable=True)
     # Going round the folds settles how many of a stratum each gets. Sorting makes those a run.
-    in_turn = np.arange(len(strata)) % k
-    fold = np.empty(len(strata), int)
-    fold[order] = in_turn[np.lexsort((in_turn, strata[order]))]
-    return fold
+    in_turn = xp.arange(strata.shape[0]) % k
+    return scatter(xp.sort(as_integer(xp.take(strata, order)) * k + in_turn) % k, order)
 
 
 def _consecutive_groups(groups: GroupTable, k: int) -> HostArray:

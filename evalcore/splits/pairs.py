@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.base.types import ArrayLike, HostArray, SupportsArray
 from evalcore.splits.folds import CodeRange, Folds, RowOrder
-from evalcore.splits.rows import Features, count_rows, is_dict_of_arrays, numbered
+from evalcore.splits.rows import ArrayTree, Features, count_rows, is_dict_of_arrays, numbered
 from evalcore.splits.splitter import Splitter
 
 Indices: TypeAlias = SupportsArray | Sequence[int]
@@ -68,7 +68,7 @@ def plan_of(
         return from_pairs(splits, unit)
     # scikit-learn's splitters only sort the ids, which not every kind of id allows.
     sorts_ids = groups is not None and type(splits).__module__.startswith("sklearn.")
-    rows = np.arange(n)[:, None] if is_dict_of_arrays(x) else x
+    rows = np.arange(n)[:, None] if is_dict_of_arrays(x) or isinstance(x, ArrayTree) else x
     return from_pairs(splits.split(rows, y, unit if sorts_ids else groups), unit)
 
 

@@ -1,10 +1,12 @@
 """Count the rows of a data set, and number their classes and groups."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol, TypeAlias, TypeGuard, TypeVar
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 
+from evalcore.backend import Structure
+from evalcore.base.records import Record, static
 from evalcore.base.types import Array, ArrayLike, HostArray, SupportsArray
 from evalcore.shell.convert import MISSING_ID, to_ids, to_numpy
 
@@ -18,8 +20,26 @@ class Shaped(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
 
-Features: TypeAlias = SupportsArray | Shaped | Sequence[object] | Mapping[str, "Features"]
-"""What a user may pass as `x`: an array, list, frame or sparse matrix, or a dict of those."""
+class ArrayTree(Record):
+    """A pytree of arrays that each have a row for every example, such as a tuple of them.
+
+    It is kept apart from its structure, since a tuple of arrays could pass for a tuple of rows.
+    """
+
+    arrays: tuple["Features", ...]
+    structure: Structure = static()
+
+
+class Node(Protocol):
+    """An instance of a dataclass, which may be registered as a pytree."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
+Features: TypeAlias = (
+    SupportsArray | Shaped | Sequence[object] | Mapping[str, "Features"] | ArrayTree | Node
+)
+"""What a user may pass as `x`: an array, list, frame or sparse matrix, or a pytree of those."""
 
 
 def is_dict_of_arrays(x: object) -> TypeGuard[Mapping[str, Features]]:
@@ -30,6 +50,8 @@ def is_dict_of_arrays(x: object) -> TypeGuard[Mapping[str, Features]]:
 
 def count_rows(x: Features | ArrayLike) -> int:
     """The number of examples in `x`."""
+    if isinstance(x, ArrayTree):
+        x = {f"array {i + 1}": part for i, part in enumerate(x.arrays)}
     if is_dict_of_arrays(x):
         counts = {name: count_rows(part) for name, part in x.items()}
         if len(set(counts.values())) != 1:

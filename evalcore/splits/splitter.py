@@ -3,16 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from numpy.random import Generator
 
 from evalcore.base.types import ArrayLike, HostArray
 from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.options import check_flags
+from evalcore.splits.draws import Draws, SeededDraws
 from evalcore.splits.folds import Folds
 from evalcore.splits.groups import GroupTable
 from evalcore.splits.rows import Features, class_numbers, count_rows, numbered
+from evalcore.splits.shuffles import Units
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,16 +40,19 @@ class Splitter(ABC):
     stratify: bool = False
     rng: int = 0
 
+    allows_absent_units: ClassVar[bool] = False
+    """Whether `assign_folds` can do without knowing the number of units, as it must under `jit`."""
+
     def __post_init__(self) -> None:
         check_flags(stratify=self.stratify)
 
     @abstractmethod
-    def assign_folds(self, strata: HostArray, random: Generator) -> Folds:
-        """Split units that count equally, given each one's stratum: all 0 unless stratifying."""
+    def assign_folds(self, units: Units, draws: Draws) -> Folds:
+        """Split units that count equally. Their strata, and the draws, may be traced."""
 
-    def assign_groups(self, groups: GroupTable, random: Generator) -> Folds:
+    def assign_groups(self, groups: GroupTable, draws: SeededDraws) -> Folds:
         """Split groups that differ in size or mix classes. By default each counts as one unit."""
-        return self.assign_folds(groups.strata, random)
+        return self.assign_folds(Units.of(groups.strata), draws)
 
     def count(self, units: int | None) -> int:
         """The number of splits of this many units, where None means that it is not known."""
@@ -74,17 +79,18 @@ class Splitter(ABC):
         check_alignment({"y": y, "groups": groups})
         unit = None if groups is None else self.units(numbered(groups, "groups", n))
         classes = class_numbers(y, n) if self.stratify else np.zeros(n, np.int8)
-        random = np.random.default_rng(self.rng)
+        draws = SeededDraws(np.random.default_rng(self.rng))
         if unit is None:
-            return self._checked(self.assign_folds(classes, random), "rows")
+            return self.checked(self.assign_folds(Units.of(classes), draws), "rows")
         table = GroupTable.of(unit, classes)
         if table.are_like_rows:
-            of_groups = self.assign_folds(table.strata, random)
+            of_groups = self.assign_folds(Units.of(table.strata), draws)
         else:
-            of_groups = self.assign_groups(table, random)
-        return self._checked(of_groups, "groups").on_rows(unit)
+            of_groups = self.assign_groups(table, draws)
+        return self.checked(of_groups, "groups").on_rows(unit)
 
-    def _checked(self, folds: Folds, units: str) -> Folds:
+    def checked(self, folds: Folds, units: str) -> Folds:
+        """Its own `folds` of these `units`, "rows" or "groups", once no side is empty."""
         sizes = folds.sizes()
         if sizes.train.min() == 0 or sizes.test.min() == 0:
             raise ValueError(f"{folds.n} {units} are too few for {self}: a side would be empty")

@@ -1,29 +1,28 @@
 """Linear fits for every split and penalty in one program, on one matrix of features.
 
-A split is a vector of weights, in which its test rows have weight 0. For each penalty, one rough
-fit to all rows gives every split's fit its starting point and its Hessian. That leaks nothing into
-the result: a fit stops by its own training rows' gradient, and its minimum is unique.
+A split is a vector of weights, in which its test rows have weight 0. Ridge has a closed form. For
+logistic regression, one rough fit to all rows gives every split's fit its starting point and its
+Hessian. That leaks nothing into the result: a fit stops by its own training rows' gradient, and its
+minimum is unique.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from math import nan
 
 from evalcore.backend import backend_of
-from evalcore.base.arrays import ceil_div, split_evenly
+from evalcore.base.arrays import as_float, ceil_div, namespace, nan_to, split_evenly
 from evalcore.base.records import Record, static
-from evalcore.base.types import Array, HostArray, Mesh
+from evalcore.base.types import Array, Mesh
 from evalcore.learners.interface import normalized
-from evalcore.learners.linear.learners import Linear, gradient_tolerance, linear_data
+from evalcore.learners.linear.learners import Linear, LinearData, gradient_tolerance
 from evalcore.learners.linear.model import LinearModel
-from evalcore.learners.linear.problem import LinearProblem, standardized_targets
+from evalcore.learners.linear.problem import LinearProblem
+from evalcore.learners.linear.ridge import normal_equations, solve_splits
 from evalcore.learners.linear.solver import lbfgs, newton
-from evalcore.shell.checks import checked
+from evalcore.learners.linear.whitening import middle_penalty
 from evalcore.shell.fits import FitPlacement, most_fits_in_block
-from evalcore.shell.placement import on_host
 from evalcore.splits import Folds
-from evalcore.splits.rows import Features
+from evalcore.splits.outline import FoldPlan
 
 FOLD_TOLERANCE = 1e-3
 """In standard errors: how near each split's fit gets to its minimum by default."""
@@ -50,8 +49,8 @@ class PenaltyGrid(Record):
         return copies if self.weights is None else normalized(self.weights, copies)
 
 
-def _solve(grid: PenaltyGrid) -> Array:
-    """Coefficients of shape (penalties, splits, all), with NaN where a fit did not converge."""
+def _logistic_fits(grid: PenaltyGrid) -> Array:
+    """Coefficients of shape (penalties, splits, all), with NaN where a fit found no minimum."""
     problem = grid.problem
     folds = grid.folds
     backend = backend_of(grid.penalties)
@@ -60,6 +59,9 @@ def _solve(grid: PenaltyGrid) -> Array:
     most = most_fits_in_block(grid.penalties, size)
     devices = 1 if grid.mesh is None else grid.mesh.devices.size
     blocks, batch = split_evenly(len(folds), min(most, ceil_div(len(folds), devices)))
+    in_class = problem.targets
+    if problem.family == "binomial":
+        in_class = xp.concat([in_class, 1 - in_class])
 
     def of_penalty(index: Array) -> Array:
         penalty = problem.penalty(grid.penalties[index])
@@ -68,7 +70,7 @@ def _solve(grid: PenaltyGrid) -> Array:
         start = newton(problem, all_rows, penalty, rough, grid.max_iterations).theta
         # Where the classes nearly separate the loss is flat, and a small gradient says less.
         means = problem.means(start)
-        curvature = 1.0 if problem.family == "gaussian" else xp.mean(4 * means * (1 - means))
+        curvature = xp.mean(4 * means * (1 - means))
         training_fraction = xp.mean(folds.train_weights(xp.arange(1)))
         inverse_hessian = problem.inverse_hessian(start, training_fraction * all_rows, penalty)
 
@@ -84,7 +86,10 @@ def _solve(grid: PenaltyGrid) -> Array:
                 memory=LBFGS_MEMORY,
                 max_iterations=grid.max_iterations,
             )
-            return xp.where(converged[:, None], xp.reshape(theta, (batch, -1)), np.nan)
+            # Without a penalty, or without one of the classes, there may be no minimum.
+            has_all = xp.all(xp.matmul(weights, in_class.T) > 0, axis=1)
+            is_minimum = converged & has_all & (grid.penalties[index] > 0)
+            return xp.where(is_minimum[:, None], xp.reshape(theta, (batch, -1)), nan)
 
         solved = backend.map(of_block, blocks, batch * size, grid.mesh)
         return xp.reshape(solved, (blocks * batch, -1))[: len(folds), :]
@@ -92,49 +97,50 @@ def _solve(grid: PenaltyGrid) -> Array:
     return backend.map(of_penalty, grid.penalties.shape[0], blocks * batch * size)
 
 
+def _ridge_fits(
+    problem: LinearProblem, plan: FoldPlan, penalties: Array, given: Array | None, mesh: Mesh | None
+) -> Array:
+    """Coefficients of shape (splits, penalties, all), with NaN where a fit is singular."""
+    xp = namespace(penalties)
+    weights = xp.ones(plan.outline.n) if given is None else given
+    of_all_rows = normal_equations(problem, None, weights)
+
+    def weights_of(split: Array) -> Array:
+        return normalized(weights, plan.folds.train_weights(xp.reshape(split, (1,)))[0, :])
+
+    def of_split(split: Array) -> Array:
+        if not plan.outline.trains_on_rest:
+            return normal_equations(problem, None, weights_of(split))
+        rows, present = plan.test(split)
+        left_out = xp.take(weights, rows) * (1.0 if present is None else as_float(present))
+        # The weights above 0 average 1, and have to do so again on the training rows.
+        counted = as_float(xp.count_nonzero(weights) - xp.count_nonzero(left_out))
+        scale = counted / (xp.sum(weights) - xp.sum(left_out))
+        return scale * (of_all_rows - normal_equations(problem, rows, left_out))
+
+    return solve_splits(problem, penalties, of_all_rows, of_split, weights_of, len(plan), mesh)
+
+
 def fit_all_folds(
-    placement: FitPlacement,
-    learners: Sequence[Linear],
-    x: Features,
-    y: HostArray,
-    weights: HostArray | None,
-    folds: Folds,
+    placement: FitPlacement, learner: Linear, penalties: Array, data: LinearData, plan: FoldPlan
 ) -> LinearModel:
-    """The models, stacked as (splits, learners), of learners that differ in `l2` alone."""
-    folds = replace(folds, orders=None)  # the minimum does not depend on the order of the rows
-    penalties = np.array([learner.l2 for learner in learners], float)
-    # The features are whitened once, for a penalty in the middle of the grid.
-    middle = replace(learners[0], l2=float(np.median(penalties)))
-    importance = None if weights is None else normalized(weights)
-    data = checked(linear_data(middle, on_host(), x, y, importance))
-    problem, origin, unit = standardized_targets(data.problem)
-    tolerance = middle.tolerance or FOLD_TOLERANCE
-    grid = PenaltyGrid(
-        problem, folds, penalties, importance, tolerance, middle.max_iterations, placement.mesh
-    )
-    solved = np.asarray(placement.compile(_solve)(grid), float)
-    solved = solved.reshape(len(learners), len(folds), problem.targets.shape[0], -1)
-    theta = solved.swapaxes(0, 1) @ np.asarray(unit * problem.to_original.T)
-    converged = ~np.isnan(theta).any(axis=(2, 3))
-    theta = np.nan_to_num(theta)
-    if data.classes is not None:  # without a penalty, or without a class, there may be no minimum
-        converged &= penalties > 0
-        converged &= _has_every_class(problem, folds, importance)[:, None]
-    return LinearModel(theta[..., :-1], theta[..., -1] + origin, converged, data.classes)
-
-
-def _has_every_class(problem: LinearProblem, folds: Folds, weights: Array | None) -> HostArray:
-    """For each split, whether every class has some weight among its training rows."""
-    in_class = np.asarray(problem.targets > 0)
-    if problem.family == "binomial":
-        in_class = np.r_[in_class, ~in_class]
-    if weights is not None:
-        in_class = in_class & np.asarray(weights > 0)
-    has_all = np.ones(len(folds), bool)
-    for rows in map(np.flatnonzero, in_class):
-        # A few of a class's rows nearly always show that every training set has one.
-        counts = folds.on_rows(rows[:256]).sizes().train
-        if not counts.all():
-            counts = folds.on_rows(rows).sizes().train
-        has_all &= counts > 0
-    return has_all
+    """The models of `learner` with each of the `penalties`, stacked as (splits, penalties)."""
+    xp = placement.data.xp
+    problem, origin, unit = data.problem(middle_penalty(penalties))
+    if problem.family == "gaussian":
+        solved = _ridge_fits(problem, plan, penalties, data.weights, placement.mesh)
+    else:
+        grid = PenaltyGrid(
+            problem=problem,
+            folds=replace(plan.folds, orders=None),  # the minimum does not depend on their order
+            penalties=penalties,
+            weights=data.weights,
+            tolerance=learner.tolerance or FOLD_TOLERANCE,
+            max_iterations=learner.max_iterations,
+            mesh=placement.mesh,
+        )
+        solved = xp.moveaxis(placement.data.fetch(placement.compile(_logistic_fits)(grid)), 0, 1)
+    solved = xp.reshape(solved, (*solved.shape[:2], problem.targets.shape[0], -1))
+    converged = ~xp.any(xp.isnan(solved), axis=(2, 3))
+    theta = xp.matmul(nan_to(solved, 0.0), unit * problem.to_original.T)
+    return LinearModel(theta[..., :-1], theta[..., -1] + origin, converged, data.targets.classes)

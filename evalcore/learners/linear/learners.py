@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
 from evalcore.base.arrays import as_float, epsilon, namespace
 from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array, ArrayLike, Numeric, Seed
@@ -14,12 +16,19 @@ from evalcore.inputs.alignment import column_names
 from evalcore.inputs.options import check_between, check_count
 from evalcore.learners.features import check_rows
 from evalcore.learners.linear.model import MOST_COEFFICIENTS, LinearModel, feature_matrix
-from evalcore.learners.linear.problem import Family, LinearProblem, standardized_targets, whitened
+from evalcore.learners.linear.problem import (
+    Family,
+    LinearProblem,
+    Standardized,
+    standardized_targets,
+    whitened,
+)
 from evalcore.learners.linear.solver import newton
+from evalcore.shell.calls import program
 from evalcore.shell.checks import nan_unless, numbers
 from evalcore.shell.fits import known_classes
 from evalcore.shell.placement import Placement, place
-from evalcore.shell.shortcuts import surely
+from evalcore.shell.shortcuts import seldom
 from evalcore.splits.rows import Features, one_per_row
 
 SINGLE_FIT_TOLERANCE = 1e-7
@@ -51,9 +60,14 @@ class EncodedTargets(NamedTuple):
 class LinearData(NamedTuple):
     """The checked training data of a linear learner."""
 
-    problem: LinearProblem
-    weights: Array
-    classes: Array | None
+    x: Array
+    targets: EncodedTargets
+    weights: Array | None
+
+    def problem(self, l2: Numeric) -> Standardized:
+        """The objective, in coordinates that suit penalties near `l2`."""
+        values, family, _ = self.targets
+        return standardized_targets(whitened(self.x, values, self.weights, l2, family))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +85,14 @@ class Linear(ABC):
             check_between(self.tolerance, "tolerance", 0, inf)
         check_count(self.max_iterations, "max_iterations")
 
+    def real_settings(self) -> dict[str, Numeric]:
+        """The settings that may be traced, so that another value of one compiles nothing."""
+        return {"l2": self.l2}
+
     @abstractmethod
     def _encode_targets(self, placement: Placement, y: Array) -> Checked[EncodedTargets]: ...
 
+    @program
     def fit(
         self, key: Seed | None, x: Features, y: ArrayLike, weights: ArrayLike | None = None
     ) -> LinearModel:
@@ -95,37 +114,40 @@ class Linear(ABC):
         check_rows(x, y=y, weights=weights)
         placement = place(x, y, others=(weights, self.l2))
         data, unread = placement.enforce(linear_data(self, placement, x, y, weights))
-        problem, origin, unit = standardized_targets(data.problem)
+        problem, origin, unit = data.problem(self.l2)
         penalty = problem.penalty(self.l2)
-        one_fit = data.weights[None, :]
+        one_fit = (
+            placement.xp.ones((1, data.x.shape[0]))
+            if data.weights is None
+            else data.weights[None, :]
+        )
         tolerance = self.tolerance or SINGLE_FIT_TOLERANCE
         limit = gradient_tolerance(problem, one_fit, penalty, tolerance)
         solution = newton(problem, one_fit, penalty, limit, self.max_iterations)
         has_no_minimum = problem.separates(solution.theta, one_fit) & (self.l2 == 0)
         converged = solution.converged[0] & ~has_no_minimum
-        if surely(~converged):
+        if seldom(~converged):
             message = (
                 f"{self} did not converge; raise max_iterations, or l2 if the classes separate"
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         theta = placement.xp.matmul(solution.theta[0, ...], problem.to_original.T) * unit
         model = LinearModel(theta[:, :-1], theta[:, -1] + origin, converged)
         model = placement.export(nan_unless(unread, model))
-        return replace(model, classes_=data.classes, columns=column_names(x))
+        return replace(model, classes_=data.targets.classes, columns=column_names(x))
 
 
 def linear_data(
     learner: Linear, placement: Placement, x: Features, y: ArrayLike, weights: ArrayLike | None
 ) -> Checked[LinearData]:
-    """Check the training data, encode the targets and whiten the features."""
+    """Check the training data, and encode the targets."""
     matrix = yield from feature_matrix(placement, x)
     rows, features = matrix.shape
     truth = one_per_row(placement.array(y, "y"))
-    importance = placement.xp.ones(rows) if weights is None else placement.array(weights, "weights")
-    if truth.shape != (rows,) or importance.shape != (rows,):
-        raise ValueError(
-            f"y and weights must have shape {(rows,)}, got {truth.shape} and {importance.shape}"
-        )
+    importance = None if weights is None else placement.array(weights, "weights")
+    for name, given in (("y", truth), ("weights", importance)):
+        if given is not None and given.shape != (rows,):
+            raise ValueError(f"{name} must have shape {(rows,)}, got {given.shape}")
     targets = yield from learner._encode_targets(placement, truth)
     outputs = targets.values.shape[0]
     if outputs * (features + 1) > MOST_COEFFICIENTS:
@@ -133,9 +155,9 @@ def linear_data(
             f"{outputs} outputs of {features} features are over the limit of "
             f"{MOST_COEFFICIENTS} coefficients; use a scikit-learn estimator"
         )
-    importance = yield from numbers(importance, "weights")
-    problem = whitened(matrix, targets.values, importance, learner.l2, targets.family)
-    return LinearData(problem, importance, targets.classes)
+    if importance is not None:
+        importance = yield from numbers(importance, "weights")
+    return LinearData(matrix, targets, importance)
 
 
 def gradient_tolerance(
@@ -171,9 +193,9 @@ class Ridge(Linear):
 
     Args:
         l2: The strength of the penalty, which is scikit-learn's `alpha`. It may be 0.
-        tolerance: A fit stops within about this many standard errors of its minimum. By default
-            1e-7, or 0.001 for the folds of a cross-validation.
-        max_iterations: The most steps of the solver.
+        tolerance: `fit` stops within about this many standard errors of its minimum, by default
+            1e-7. The folds of a cross-validation are solved in closed form.
+        max_iterations: The most steps of `fit`.
 
     Raises:
         TypeError: If a setting is not a number.
@@ -205,7 +227,7 @@ class Logistic(Linear):
         tolerance: A fit stops within about this many standard errors of its minimum. By default
             1e-7, or 0.001 for the folds of a cross-validation.
         max_iterations: The most steps of the solver.
-        classes: Only for `fit` under `jit`, where the labels must be 0, ..., classes − 1.
+        classes: Only under `jit`: the labels, or a number k for 0, ..., k − 1.
 
     Raises:
         TypeError: If a setting is not a number.
@@ -222,16 +244,18 @@ class Logistic(Linear):
         le Cessie and van Houwelingen (1992), "Ridge estimators in logistic regression".
     """
 
-    classes: int | None = None
+    classes: int | labels.Classes | None = None
 
     def _encode_targets(self, placement: Placement, y: Array) -> Checked[EncodedTargets]:
         xp = placement.xp
         found = known_classes(placement, y)
         if found is None and self.classes is None:
             raise ValueError("under jit, Logistic needs classes=")
-        declared = labels.declare_classes(self.classes) if found is None else None
+        declared = (
+            tuple(sorted(labels.declare_classes(self.classes) or ())) if found is None else None
+        )
         (codes,), count = yield from labels.encode_labels(declared, y=y)
-        classes = xp.arange(count) if found is None else found
+        classes = np.asarray(declared) if found is None else found
         yield Check(xp.any(codes != codes[0]), "Logistic needs two classes in y, got one")
         one_hot = as_float(xp.arange(count)[:, None] == codes)
         if count == 2:

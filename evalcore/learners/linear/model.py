@@ -11,6 +11,7 @@ from evalcore.base.records import static
 from evalcore.base.types import Array
 from evalcore.inputs.scores import probabilities
 from evalcore.learners.features import ColumnNames, check_columns
+from evalcore.shell.calls import elementwise_program
 from evalcore.shell.checks import Exportable, checked, numbers
 from evalcore.shell.placement import Placement, place
 from evalcore.splits.rows import Features, one_per_row
@@ -56,6 +57,7 @@ class LinearModel(Exportable):
         """Whether `predict` gives classes."""
         return self.classes_ is not None
 
+    @elementwise_program
     def decision_function(self, x: Features) -> Array:
         """The linear predictor: a vector for one output, and else a column for each class."""
         check_columns(self.columns, x)
@@ -68,11 +70,13 @@ class LinearModel(Exportable):
 
         return placement.run(computation())
 
+    @elementwise_program
     def predict_proba(self, x: Features) -> Array:
         """Each row's probability of each of `classes_`."""
         require_classes(self.classes_)
         return probabilities_from(self.decision_function(x))
 
+    @elementwise_program
     def predict(self, x: Features) -> Array:
         """Each row's value, or its most probable class."""
         return predictions_from(self.decision_function(x), self.classes_)

@@ -9,9 +9,10 @@ scales nor their collinearity slows the solver.
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalcore.base.arrays import as_float, epsilon, namespace, ratio, rough_median
+from evalcore.base.arrays import as_float, epsilon, namespace, rough_median
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array, Numeric
+from evalcore.learners.linear.whitening import whitening_of
 from evalcore.shell.chunks import chunked, chunked_sum
 
 Family: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
@@ -48,8 +49,8 @@ class LinearProblem(Record):
 
     def penalty(self, l2: Numeric) -> Array:
         """The Hessian, for one output, of the penalty on the original coefficients."""
-        root = self.to_original[:-1, :] * l2**0.5
-        return namespace(root).matmul(root.T, root)
+        slopes = self.to_original[:-1, :]
+        return namespace(slopes).matmul((l2 * slopes).T, slopes)
 
     def gradient(self, theta: Array, weights: Array, penalty: Array) -> Array:
         """Each fit's gradient, X W (mean − target) + penalty · theta."""
@@ -107,38 +108,21 @@ class LinearProblem(Record):
 
 
 def whitened(
-    x: Array, targets: Array, weights: Array, l2: Numeric, family: Family
+    x: Array, targets: Array, weights: Array | None, l2: Numeric, family: Family
 ) -> LinearProblem:
     """The problem in coordinates in which the features' covariance plus the penalty is 1.
 
-    The features are centred, scaled and turned onto their principal axes. The penalty still applies
-    to the original coefficients, so the minimum is the same.
+    The penalty still applies to the original coefficients, so the minimum is the same.
     """
     xp = namespace(x)
     width = x.shape[1]
-    proportions = weights / xp.sum(weights)
-    ridge = l2 / xp.sum(weights)
-    first = x[0, :]  # taken off first, so that a constant column is exactly zero
-    offset = chunked_sum(lambda x, w: xp.matmul(w, x.T - first), x.T, proportions)
-
-    def products(x: Array, w: Array) -> Array:
-        centred = (x.T - first - offset) * xp.sqrt(w)[:, None]
-        return xp.matmul(centred.T, centred)
-
-    covariance = chunked_sum(products, x.T, proportions)
-    centre = first + offset
-    deviation = xp.sqrt(xp.linalg.diagonal(covariance))
-    # Variation that is only rounding must not be blown up.
-    varies = deviation > epsilon(x) * xp.abs(centre)
-    scale = ratio(as_float(varies), xp.sqrt(deviation**2 + ridge), 0.0)
-    variances, axes = xp.linalg.eigh((covariance + xp.eye(width) * ridge) * scale * scale[:, None])
-    resolved = variances > 2 * epsilon(x) * xp.max(variances)  # the rest is exact collinearity
-    whitening = scale[:, None] * axes * ratio(as_float(resolved), xp.sqrt(xp.abs(variances)), 0.0)
-    slopes = xp.concat([whitening, xp.zeros((width, 1))], axis=1)
+    matrix, scatter, _ = whitening_of(x, weights, l2)
+    centre = scatter.centre
+    slopes = xp.concat([matrix, xp.zeros((width, 1))], axis=1)
     is_intercept = as_float(xp.arange(width + 1) == width)
 
     def transformed(x: Array) -> tuple[Array]:
-        return (xp.matmul(slopes.T, (x.T - first - offset).T) + is_intercept[:, None],)
+        return (xp.matmul(slopes.T, (x.T - centre).T) + is_intercept[:, None],)
 
     to_original = xp.concat([slopes, (is_intercept - xp.matmul(centre, slopes))[None, :]])
     return LinearProblem(chunked(transformed, x.T)[0], targets, to_original, family)

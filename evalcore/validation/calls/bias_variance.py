@@ -12,13 +12,17 @@ from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import LearnerLike
 from evalcore.results.base import ArrayResult
+from evalcore.shell.calls import with_standard_promotion
+from evalcore.shell.checks import checked
 from evalcore.shell.placement import on_host
 from evalcore.splits import Bootstrap
+from evalcore.splits.outline import FoldPlan
 from evalcore.splits.rows import Features
-from evalcore.validation.data.experiment import checked_experiment
+from evalcore.validation.data.experiment import Arguments, checked_experiment
 from evalcore.validation.data.splitting import require_training_weight
 from evalcore.validation.fitting.plan import FitPlan
 from evalcore.validation.fitting.routes import predict_splits
+from evalcore.validation.fitting.settings import Candidates
 from evalcore.validation.scoring.final_model import checked_test_set
 from evalcore.validation.scoring.scorer import scorer_for
 
@@ -50,6 +54,7 @@ class BiasVariance(ArrayResult):
         return [f"loss {self.loss:.4g} = bias {self.bias:.4g} + variance {self.variance:.4g}"]
 
 
+@with_standard_promotion
 def bias_variance(
     learner: LearnerLike,
     x: Features,
@@ -110,21 +115,22 @@ def bias_variance(
         Domingos (2000), "A unified bias-variance decomposition and its applications".
     """
     check_choice(loss, "loss", ("squared", "zero_one"))
-    experiment = checked_experiment(
-        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
-    )
+    experiment = checked_experiment(Arguments(x, y, groups, weights, over, rng, backend, n_jobs))
     training = experiment.targets
     if loss == "zero_one" and training.y.ndim > 1:
         raise ValueError(f"loss='zero_one' needs one label for each row, got {training.y.shape}")
-    learner = as_learner(learner)
+    candidates = Candidates(as_learner(learner))
     metric = metrics.get("mse" if loss == "squared" else "error_rate")
-    test = checked_test_set(experiment, learner, metric, x_test, y_test, test_groups, test_weights)
-    scorer = scorer_for(metric, np.concatenate([training.y, test.targets.y]))
+    held_out = (x_test, y_test, test_groups, test_weights)
+    test = checked_test_set(experiment, candidates.pairwise, metric, *held_out)
+    both = np.concatenate([training.y, test.targets.y])
+    scorer = checked(scorer_for(metric, both, lambda: tuple(np.unique(both).tolist())))
     folds = Bootstrap(resamples, rng=experiment.rng).plan(experiment.n, groups=training.groups)
     require_training_weight(folds, training)
     test_rows = np.arange(len(test.targets))
-    plan = FitPlan(learner, [{}], experiment, folds, (scorer.spec,), test.x, lambda _: (test_rows,))
-    predicted = np.array([each[scorer.spec][0] for each in predict_splits(plan)])
+    plan = FoldPlan.of(folds)
+    fits = FitPlan(candidates, experiment, plan, (scorer.spec,), test.x, lambda _: (test_rows,))
+    predicted = np.array([each[scorer.spec][0] for each in predict_splits(fits)])
 
     def test_loss(predictions: HostArray) -> Array:
         return scorer.metric(test.targets.y, predictions, weights=test.targets.weights)

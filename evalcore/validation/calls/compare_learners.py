@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import fields, replace
 
-import numpy as np
-
 from evalcore import metrics
 from evalcore.assess.compare import compare
 from evalcore.base.arrays import as_integer
+from evalcore.base.checks import Checked
+from evalcore.base.functions import bind
 from evalcore.base.types import ArrayLike, BackendName, Seed
 from evalcore.inference.limits import Confidence
 from evalcore.inference.verdict import Question
@@ -16,18 +16,21 @@ from evalcore.inputs.options import Alternative, check_choice
 from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
 from evalcore.learners.protocol import LearnerLike
-from evalcore.metrics import MetricLike
+from evalcore.metrics import Metric, MetricLike
 from evalcore.results import Comparison, LearnerComparison
 from evalcore.results.codes import Note
-from evalcore.shell.checks import checked
-from evalcore.shell.placement import on_host
-from evalcore.splits import DisjointSamples, FiveByTwo, Folds, Holdout, KFold, SplitsLike, Splitter
+from evalcore.splits import DisjointSamples, FiveByTwo, Holdout, KFold, SplitsLike, Splitter
+from evalcore.splits.outline import FoldPlan, Outline
 from evalcore.splits.rows import Features
-from evalcore.validation.data.experiment import checked_experiment
-from evalcore.validation.data.splitting import plan_folds, with_defaults
+from evalcore.validation.data.assignment import Assignment
+from evalcore.validation.data.experiment import Arguments, Experiment
+from evalcore.validation.data.splitting import plan_splits
+from evalcore.validation.fitting.settings import Candidates
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.run import predict_out_of_fold
-from evalcore.validation.uncertainty.paired import LearnerTest, compare_over_splits
+from evalcore.validation.trials.routes import conduct
+from evalcore.validation.trials.trial import Proposal, Trial
+from evalcore.validation.uncertainty.paired import RANK_TESTS, LearnerTest, compare_over_splits
 
 SPLITS_FOR_TEST: Mapping[LearnerTest | None, Splitter] = {
     None: KFold(2, repeats=10),
@@ -64,7 +67,8 @@ def compare_learners(
     """Fit both learners on the same splits, and test whether their expected scores differ.
 
     The default is the corrected t test on 10 rounds of 2 folds, which holds its level for
-    unstable learners too. Each model then trains on half of the rows.
+    unstable learners too. Each model then trains on half of the rows. With traceable learners and
+    rows on a device it is one program, and works under `jit` and `vmap`.
 
     Args:
         a: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
@@ -94,8 +98,9 @@ def compare_learners(
 
     Raises:
         FitError: If a learner fails on a split.
-        TypeError: If a learner has no `fit`, or the call is inside `jit`.
-        ValueError: If the data is not valid, or the test does not suit the splits.
+        TypeError: If a learner has no `fit`, or inside `jit` it or the test runs on the host.
+        ValueError: If the data is not valid, or the test does not suit the splits. Under `jit`
+            a bad value or a failed fit gives NaN instead.
 
     Example:
         >>> import numpy as np
@@ -117,31 +122,48 @@ def compare_learners(
     definition = metrics.get(metric)
     confidence = Confidence.of(level, alternative)
     question = Question.of(definition, confidence, higher_is_better, margin, names)
-    experiment = checked_experiment(
-        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
+
+    def plan(experiment: Experiment) -> FoldPlan | Assignment:
+        planned = plan_splits(experiment, splits, definition, default=SPLITS_FOR_TEST[test])
+        _check_test_suits(test, planned.outline)
+        return planned
+
+    proposal = Proposal(
+        given=Arguments(x, y, groups, weights, over, rng, backend, n_jobs),
+        candidates=[Candidates(as_learner(a)), Candidates(as_learner(b))],
+        metrics=[definition],
+        splits=plan,
+        computation=bind(_compared, metric=definition, test=test, question=question),
+        needs_host=f"test={test!r}" if test in RANK_TESTS else None,
     )
-    if splits is None:
-        splits = with_defaults(SPLITS_FOR_TEST[test], experiment, definition)
-    folds = plan_folds(experiment, splits, definition)
-    _check_test_suits(test, folds)
-    (of_a,) = predict_out_of_fold(as_learner(a), experiment, folds, [definition], for_interval=True)
-    (of_b,) = predict_out_of_fold(as_learner(b), experiment, folds, [definition], for_interval=True)
-    differences = np.asarray(
-        checked(samples.differences(on_host(), of_a.scores[0], of_b.scores[0])).values
+    return conduct(proposal)
+
+
+def _compared(
+    trial: Trial, *, metric: Metric, test: LearnerTest | None, question: Question
+) -> LearnerComparison:
+    experiment, plan, learners, _ = trial
+    a, b = (
+        predict_out_of_fold(learner, experiment, plan, [metric], for_interval=True).by_metric[0]
+        for learner in learners
     )
-    if len(folds) == 1:
-        result = _on_one_split(of_a, of_b, test, question)
-    else:
-        result = compare_over_splits(of_a, of_b, differences, test, question)
-    advantage = -differences if question.higher_is_better is False else differences
-    comparison = LearnerComparison(
-        **{field.name: getattr(result, field.name) for field in fields(result)},
-        differences=differences,
-        wins_a=as_integer(np.sum(advantage > 0)),
-        wins_b=as_integer(np.sum(advantage < 0)),
-        ties=as_integer(np.sum(advantage == 0)),
-    )
-    return on_host().export(comparison)
+
+    def computation() -> Checked[LearnerComparison]:
+        differences, _ = yield from samples.differences(a.placement, a.scores[0], b.scores[0])
+        if len(plan) == 1:
+            result = _on_one_split(a, b, test, question)
+        else:
+            result = yield from compare_over_splits(a, b, differences, test, question)
+        advantage = -differences if question.higher_is_better is False else differences
+        return LearnerComparison(
+            **{field.name: getattr(result, field.name) for field in fields(result)},
+            differences=differences,
+            wins_a=as_integer(a.xp.count_nonzero(advantage > 0)),
+            wins_b=as_integer(a.xp.count_nonzero(advantage < 0)),
+            ties=as_integer(a.xp.count_nonzero(advantage == 0)),
+        )
+
+    return b.masking(a.run(computation()))
 
 
 def _on_one_split(
@@ -162,14 +184,15 @@ def _on_one_split(
         names=question.names,
         groups=targets.groups,
         weights=targets.weights,
+        mask=a.present,
     )
     return replace(result, note_bits=result.note_bits | int(Note.ONE_SPLIT))
 
 
-def _check_test_suits(test: LearnerTest | None, folds: Folds) -> None:
-    if test is not None and (test == "mcnemar") != (len(folds) == 1):
+def _check_test_suits(test: LearnerTest | None, outline: Outline) -> None:
+    if test is not None and (test == "mcnemar") != (len(outline) == 1):
         raise ValueError(
-            f"test={test!r} does not suit {len(folds)} split(s); only McNemar's takes one"
+            f"test={test!r} does not suit {len(outline)} split(s); only McNemar's takes one"
         )
-    if test in ("5x2cv_t", "5x2cv_f") and (folds.rounds, len(folds)) != (5, 10):
+    if test in ("5x2cv_t", "5x2cv_f") and (outline.rounds, len(outline)) != (5, 10):
         raise ValueError(f"test={test!r} needs splits=ec.splits.FiveByTwo()")

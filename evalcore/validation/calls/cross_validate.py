@@ -1,31 +1,34 @@
 """How well does this learning algorithm do?"""
 
-from collections.abc import Sequence
 from typing import Literal, TypedDict, Unpack, overload
 
-import numpy as np
-
 from evalcore import metrics
-from evalcore.base.types import ArrayLike, BackendName, HostArray, Mesh, Seed
+from evalcore.base.functions import bind
+from evalcore.base.types import Array, ArrayLike, BackendName, Mesh, Seed
 from evalcore.inputs.options import alpha_of, check_choice, check_flags
 from evalcore.inputs.units import Over
 from evalcore.learners.interface import as_learner
-from evalcore.learners.protocol import Learner, LearnerLike
+from evalcore.learners.protocol import LearnerLike, Model
 from evalcore.metrics import Metric, MetricLike, SeveralMetrics
 from evalcore.splits import SplitsLike
+from evalcore.splits.outline import FoldPlan
 from evalcore.splits.rows import Features
 from evalcore.validation.calls.cross_validation import (
+    AnyRun,
     CrossValidation,
     CrossValidationByName,
     MetricRun,
 )
-from evalcore.validation.data.experiment import Experiment, checked_experiment
-from evalcore.validation.data.splitting import plan_folds
-from evalcore.validation.fitting.routes import fit_all
+from evalcore.validation.data.assignment import Assignment
+from evalcore.validation.data.experiment import Arguments, Experiment
+from evalcore.validation.data.splitting import plan_splits
+from evalcore.validation.fitting.routes import refit
+from evalcore.validation.fitting.settings import Candidates
 from evalcore.validation.scoring.final_model import fitted_outputs
-from evalcore.validation.scoring.point632 import is_bootstrap
 from evalcore.validation.scoring.run import predict_out_of_fold
-from evalcore.validation.uncertainty.nested import inner_scores, outer_folds
+from evalcore.validation.trials.routes import conduct
+from evalcore.validation.trials.trial import Proposal, Trial
+from evalcore.validation.uncertainty.nested import inner_scores, outer_splits
 
 
 class CrossValidateKeywords(TypedDict, total=False):
@@ -88,10 +91,13 @@ def cross_validate(
 ) -> CrossValidation | CrossValidationByName:
     """Fit `learner` on each split's training rows, and score it on the test rows.
 
+    With a traceable learner and rows on a device it is one program, and works under `jit`, `vmap`
+    and, for `Ridge`, `grad`.
+
     Args:
         learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
         x: Features: an array, or whatever the learner takes, such as a frame, a sparse matrix, a
-            dict of arrays or a precomputed kernel.
+            pytree of arrays or a precomputed kernel.
         y: The targets. A matrix may need the metric's `layout=`.
         metric: One metric, or a list or dict of several that use the same fits. scikit-learn's
             metric functions and scorers serve too; see `metrics.from_function`.
@@ -117,8 +123,9 @@ def cross_validate(
 
     Raises:
         FitError: If the learner fails on a split.
-        TypeError: If the learner has no `fit`, or the call is inside `jit`.
+        TypeError: If the learner has no `fit`, or runs on the host and the call is inside `jit`.
         ValueError: If the data or the splits are not valid, or a metric is undefined on a fold.
+            Under `jit` a bad value or a failed fit gives NaN instead.
 
     Example:
         >>> import numpy as np
@@ -135,55 +142,60 @@ def cross_validate(
     alpha_of(level)
     check_choice(method, "method", (None, "nested"))
     named = metrics.named(metric)
-    definitions = list(named.values())
+    definitions = tuple(named.values())
     if train_scores is not None:
         check_flags(train_scores=train_scores)
-    experiment = checked_experiment(
-        x,
-        y,
-        groups=groups,
-        weights=weights,
-        over=over,
-        rng=rng,
-        backend=backend,
-        n_jobs=n_jobs,
-        mesh=mesh,
-    )
-    learner = as_learner(learner)
     is_nested = method == "nested"
-    if is_nested:
-        folds = outer_folds(experiment, splits, definitions, seeds)
-    else:
-        folds = plan_folds(experiment, splits, definitions[0], seeds)
-    if train_scores is None:
-        train_scores = bool(folds.sizes().test.max() > 1)
+
+    def plan(experiment: Experiment) -> FoldPlan | Assignment:
+        if is_nested:
+            return outer_splits(experiment, splits, definitions, seeds)
+        return plan_splits(experiment, splits, definitions[0], seeds)
+
+    given = Arguments(x, y, groups, weights, over, rng, backend, n_jobs, mesh)
+    computation = bind(
+        _runs, metrics=definitions, train_scores=train_scores, is_nested=is_nested, level=level
+    )
+    candidates = [Candidates(as_learner(learner))]
+    runs = conduct(Proposal(given, candidates, definitions, plan, computation))
+    return CrossValidation(runs, tuple(named), metrics.are_several(metric), level)
+
+
+def _runs(
+    trial: Trial,
+    *,
+    metrics: tuple[Metric, ...],
+    train_scores: bool | None,
+    is_nested: bool,
+    level: float,
+) -> tuple[AnyRun, ...]:
+    experiment, plan, (learner,), _ = trial
     out_of_folds = predict_out_of_fold(
         learner,
         experiment,
-        folds,
-        definitions,
-        train_scores=train_scores,
+        plan,
+        metrics,
+        train_scores=plan.outline.most_test > 1 if train_scores is None else train_scores,
         for_interval=not is_nested,
-    )
+    ).by_metric
     for out_of_fold in out_of_folds:
         _ = out_of_fold.scores  # so that a fold on which a metric is undefined raises now
-    fitted = _fitted_to_all_rows(learner, experiment, definitions) if is_bootstrap(folds) else None
-    inner = inner_scores(learner, experiment, folds, definitions) if is_nested else None
-    runs = {
-        name: MetricRun(
-            out_of_fold=out_of_folds[number],
+    xp = out_of_folds[0].xp
+
+    def copies_of_outputs(model: Model) -> list[Array]:
+        return [xp.asarray(fitted_outputs(model, x, experiment)[1], copy=True) for x in metrics]
+
+    fitted = None
+    if plan.outline.is_bootstrap:
+        _, fitted = refit(learner, xp.asarray(0), experiment, copies_of_outputs)
+    inner = inner_scores(learner, experiment, plan, metrics) if is_nested else None
+    runs = (
+        MetricRun(
+            out_of_fold=out_of_fold,
             fitted=None if fitted is None else fitted[number],
             inner=None if inner is None else inner[number],
             level=level,
         )
-        for number, name in enumerate(named)
-    }
-    return CrossValidation(runs, metrics.are_several(metric), level)
-
-
-def _fitted_to_all_rows(
-    learner: Learner, experiment: Experiment, definitions: Sequence[Metric]
-) -> list[HostArray]:
-    """For each metric, a copy of the outputs of the model of all rows, on those same rows."""
-    model = fit_all(learner, experiment)
-    return [np.array(fitted_outputs(model, metric, experiment)[1]) for metric in definitions]
+        for number, out_of_fold in enumerate(out_of_folds)
+    )
+    return tuple(run.finished() if experiment.placement.on_device else run for run in runs)

@@ -1,6 +1,6 @@
 """The result of `cross_validate`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeAlias
@@ -8,10 +8,12 @@ from typing import Any, Generic, TypeAlias
 import numpy as np
 from typing_extensions import TypeVar
 
-from evalcore.base.types import HostArray
+from evalcore.base.records import Record, static
+from evalcore.base.types import Array, HostArray
 from evalcore.results import Estimate
 from evalcore.results.base import Result, plain
 from evalcore.results.text import Row
+from evalcore.shell.shortcuts import has_values, read
 from evalcore.validation.scoring import point632
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.uncertainty.interval import cross_validated_estimate
@@ -24,12 +26,39 @@ OptionalArrayT = TypeVar("OptionalArrayT", covariant=True, default=HostArray | N
 FloatT = TypeVar("FloatT", covariant=True, default=float)
 
 
+class RowPredictions(Record):
+    """Each row's prediction, with a first axis of rounds if there are several."""
+
+    values: Array
+    is_tested: Array | None
+    """Of the same shape, unless every round tests every row."""
+
+    def masked(self) -> Array:
+        if self.is_tested is None:
+            return self.values
+        refusal = "these splits leave rows untested, so read predictions outside jit"
+        return np.ma.array(read(self.values, refusal), mask=~read(self.is_tested, refusal))
+
+
+class MetricScores(Record):
+    """What a program returns for one metric."""
+
+    estimate: Estimate
+    scores: Array
+    train_scores: Array | None
+    train_mean: Array | None
+    predictions: RowPredictions
+    point632: Array | None
+    point632_plus: Array | None
+    splits: int = static()
+
+
 @dataclass(frozen=True)
 class MetricRun:
-    """All that a cross-validation keeps for one metric."""
+    """The same fields on the host, where each is worked out when it is first read."""
 
     out_of_fold: OutOfFold
-    fitted: HostArray | None
+    fitted: Array | None
     """For bootstrap splits, the outputs of the model of all rows on those same rows."""
     inner: InnerScores | None
     """For nested cross-validation, the inner scores."""
@@ -38,39 +67,66 @@ class MetricRun:
     @cached_property
     def estimate(self) -> Estimate:
         if self.inner is None:
-            return cross_validated_estimate(self.out_of_fold, self.level)
-        return nested_estimate(self.out_of_fold, self.inner, self.level)
+            return self.out_of_fold.run(cross_validated_estimate(self.out_of_fold, self.level))
+        return self.out_of_fold.run(nested_estimate(self.out_of_fold, self.inner, self.level))
 
     @property
-    def scores(self) -> HostArray:
+    def splits(self) -> int:
+        return len(self.out_of_fold.outline)
+
+    @property
+    def scores(self) -> Array:
         return self.out_of_fold.scores[0, :]
 
     @property
-    def train_scores(self) -> HostArray | None:
-        scores = self.out_of_fold.train_scores
-        return None if scores is None else scores[0, :]
+    def train_scores(self) -> Array | None:
+        training = self.out_of_fold.training
+        return None if training is None else self.out_of_fold.if_valid(training.scores[0, :])
 
     @property
-    def predictions(self) -> HostArray:
+    def train_mean(self) -> Array | None:
+        training = self.out_of_fold.training
+        return None if training is None else self.out_of_fold.if_valid(training.means[0])
+
+    @property
+    def predictions(self) -> RowPredictions:
         out_of_fold = self.out_of_fold
-        folds = out_of_fold.folds
-        outputs = out_of_fold.outputs[0]
-        by_round = np.ma.masked_all((folds.rounds, folds.n, *outputs.shape[1:]), outputs.dtype)
-        by_round[folds.round[out_of_fold.split], out_of_fold.rows] = outputs
-        predictions: HostArray = by_round if np.ma.is_masked(by_round) else by_round.data
-        return predictions[0, ...] if folds.rounds == 1 else predictions
+        xp = out_of_fold.xp
+        outline = out_of_fold.outline
+        shape = (outline.n,) if outline.rounds == 1 else (outline.rounds, outline.n)
+        cells = xp.asarray(outline.round)[out_of_fold.split] * outline.n + out_of_fold.rows
+        positions, is_tested = out_of_fold.first_in(cells, outline.rounds * outline.n)
+        values = out_of_fold.outputs[0, ...][xp.reshape(positions, shape)]
+        if is_tested is not None:
+            by_row = xp.reshape(is_tested, shape + (1,) * (values.ndim - len(shape)))
+            is_tested = xp.broadcast_to(by_row, values.shape)
+        return RowPredictions(out_of_fold.if_valid(values), is_tested)
 
-    def blended(self, rule: Callable[[OutOfFold, HostArray], float]) -> float:
+    @cached_property
+    def point632(self) -> Array | None:
+        return self._blended(point632.point632)
+
+    @cached_property
+    def point632_plus(self) -> Array | None:
+        return self._blended(point632.point632_plus)
+
+    def _blended(self, rule: Callable[[OutOfFold, Array], Array]) -> Array | None:
         if self.fitted is None:
-            raise ValueError("the .632 estimates need splits=ec.splits.Bootstrap()")
-        return rule(self.out_of_fold, self.fitted)
+            return None
+        return self.out_of_fold.if_valid(rule(self.out_of_fold, self.fitted))[()]
+
+    def finished(self) -> MetricScores:
+        return MetricScores(*(getattr(self, name) for name in MetricScores.__dataclass_fields__))
 
 
-@dataclass(frozen=True, repr=False)
-class CrossValidation(Result, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]):
+AnyRun: TypeAlias = MetricRun | MetricScores
+
+
+class CrossValidation(Result, Record, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]):
     """A learner's scores on each split, and its expected score with an interval.
 
-    With several metrics, each field but `level` is a dict by their names.
+    With several metrics, each field but `level` is a dict by their names. For rows on a device, and
+    under `jit`, the arrays are JAX's and the result is a pytree of them.
 
     Attributes:
         level: The confidence level of `estimate`.
@@ -85,11 +141,16 @@ class CrossValidation(Result, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]
         (0.75, (40, 2))
     """
 
-    _runs: Mapping[str, MetricRun]
-    _several: bool
-    level: float
+    _by_metric: tuple[AnyRun, ...]
+    _names: tuple[str, ...] = static()
+    _several: bool = static()
+    level: float = static()
 
-    def _per_metric(self, field: Callable[[MetricRun], object]) -> Any:
+    @property
+    def _runs(self) -> dict[str, AnyRun]:
+        return dict(zip(self._names, self._by_metric, strict=True))
+
+    def _per_metric(self, field: Callable[[AnyRun], object]) -> Any:
         """One metric's `field`, or a dict of several. `cross_validate`'s overloads tell which."""
         values = {name: field(run) for name, run in self._runs.items()}
         return values if self._several else next(iter(values.values()))
@@ -122,19 +183,19 @@ class CrossValidation(Result, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]
 
         With several rounds they make the first axis. Rows that no split tests on are masked.
         """
-        predictions: ArrayT = self._per_metric(lambda run: run.predictions)
+        predictions: ArrayT = self._per_metric(lambda run: run.predictions.masked())
         return predictions
 
-    @cached_property
+    @property
     def point632(self) -> FloatT:
         """Efron's (1983) blend of the out-of-bag and the training score, for `Bootstrap` splits."""
-        value: FloatT = self._per_metric(lambda run: run.blended(point632.point632))
+        value: FloatT = self._per_metric(lambda run: _of_bootstrap(run.point632))
         return value
 
-    @cached_property
+    @property
     def point632_plus(self) -> FloatT:
         """Efron and Tibshirani's (1997) form, which trusts training less the more it overfits."""
-        value: FloatT = self._per_metric(lambda run: run.blended(point632.point632_plus))
+        value: FloatT = self._per_metric(lambda run: _of_bootstrap(run.point632_plus))
         return value
 
     def to_dict(self) -> dict[str, Any]:
@@ -143,29 +204,44 @@ class CrossValidation(Result, Generic[EstimateT, ArrayT, OptionalArrayT, FloatT]
 
     def rows(self) -> list[Row]:
         """A row for each split, with its test and training scores."""
+        if self._by_metric[0].scores.ndim > 1:  # as from vmap
+            return [row for run in self._by_metric for row in run.estimate.rows()]
         columns = {name: run.scores for name, run in self._runs.items()}
         for name, run in self._runs.items():
             if run.train_scores is not None:
                 columns[f"train_{name}"] = run.train_scores
-        rows = []
+        rows: list[Row] = []
         for split in range(max(map(len, columns.values()))):
             # A metric that pools its splits has only one score.
-            cells = {name: scores[split] for name, scores in columns.items() if split < len(scores)}
-            rows.append({"split": split + 1} | cells)
+            cells = {
+                name: float(scores[split])
+                for name, scores in columns.items()
+                if split < len(scores)
+            }
+            rows.append({"split": split + 1, **cells})
         return rows
 
     def findings(self) -> list[str]:
         """A line for each metric, with its estimate and its mean training score."""
         lines = []
         for name, run in self._runs.items():
-            line = f"{name} = {run.estimate.numbers()} over {len(run.out_of_fold.folds)} splits"
-            if run.train_scores is not None:
-                line += f"; {run.out_of_fold.train_means[0]:.4g} in training"
+            if not has_values(run.scores) or run.scores.ndim > 1:
+                lines.append(str(run.estimate))
+                continue
+            line = f"{name} = {run.estimate.numbers()} over {run.splits} splits"
+            if run.train_mean is not None:
+                line += f"; {float(run.train_mean):.4g} in training"
             lines.append(line)
         return lines
 
     def __str__(self) -> str:
         return "\n".join(self.findings())
+
+
+def _of_bootstrap(value: Array | None) -> Array | float:
+    if value is None:
+        raise ValueError("the .632 estimates need splits=ec.splits.Bootstrap()")
+    return value.item() if isinstance(value, np.generic) else value
 
 
 CrossValidationByName: TypeAlias = CrossValidation[

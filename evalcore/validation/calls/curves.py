@@ -15,13 +15,17 @@ from evalcore.learners.protocol import LearnerLike
 from evalcore.metrics import Metric, MetricLike
 from evalcore.results.base import ArrayResult
 from evalcore.results.text import Row
+from evalcore.shell.calls import with_standard_promotion
 from evalcore.splits import Folds, SplitsLike
+from evalcore.splits.draws import SeededDraws
 from evalcore.splits.groups import GroupTable
+from evalcore.splits.outline import FoldPlan
 from evalcore.splits.pairs import from_pairs
 from evalcore.splits.rows import Features, class_numbers
-from evalcore.splits.shuffles import interleaved_ranks
-from evalcore.validation.data.experiment import Experiment, checked_experiment
+from evalcore.splits.shuffles import Units, interleaved_ranks
+from evalcore.validation.data.experiment import Arguments, Experiment, checked_experiment
 from evalcore.validation.data.splitting import plan_folds, stratifies, with_test_weight
+from evalcore.validation.fitting.settings import Candidates
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.run import predict_out_of_fold
 from evalcore.validation.tuning.grid import settings_of
@@ -81,11 +85,12 @@ class Curve(ArrayResult):
 
 
 def _curve(runs: Sequence[OutOfFold], values: Iterable[object], name: str, metric: str) -> Curve:
+    training = [run.training for run in runs if run.training is not None]
     return Curve(
         scores=np.vstack([run.scores for run in runs]),
-        train_scores=np.vstack([np.asarray(run.train_scores) for run in runs]),
+        train_scores=np.vstack([each.scores for each in training]),
         mean_scores=np.concatenate([run.means for run in runs]),
-        mean_train_scores=np.concatenate([run.train_means for run in runs]),
+        mean_train_scores=np.concatenate([each.means for each in training]),
         note_bits=np.asarray(0),
         values=tuple(values),
         name=name,
@@ -93,6 +98,7 @@ def _curve(runs: Sequence[OutOfFold], values: Iterable[object], name: str, metri
     )
 
 
+@with_standard_promotion
 def validation_curve(
     learner: LearnerLike,
     name: str,
@@ -145,19 +151,17 @@ def validation_curve(
     References:
         Hastie, Tibshirani and Friedman (2009), "The elements of statistical learning", chapter 7.
     """
-    experiment = checked_experiment(
-        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
-    )
+    experiment = checked_experiment(Arguments(x, y, groups, weights, over, rng, backend, n_jobs))
     definition = metrics.get(metric)
     learner = as_learner(learner)
     settings = settings_of({name: values}, learner)
-    folds = plan_folds(experiment, splits, definition)
-    runs = predict_out_of_fold(
-        learner, experiment, folds, [definition], settings=settings, train_scores=True
-    )
+    plan = plan_folds(experiment, splits, definition)
+    candidates = Candidates(learner, settings)
+    runs, _ = predict_out_of_fold(candidates, experiment, plan, [definition], train_scores=True)
     return _curve(runs, [setting[name] for setting in settings], name, definition.name)
 
 
+@with_standard_promotion
 def learning_curve(
     learner: LearnerLike,
     x: Features,
@@ -216,20 +220,18 @@ def learning_curve(
         raise ValueError("shares is empty")
     for fraction in fractions:
         check_between(fraction, "shares", 0, 1 + 1e-12)
-    experiment = checked_experiment(
-        x, y, groups=groups, weights=weights, over=over, rng=rng, backend=backend, n_jobs=n_jobs
-    )
+    experiment = checked_experiment(Arguments(x, y, groups, weights, over, rng, backend, n_jobs))
     definition = metrics.get(metric)
-    whole = plan_folds(experiment, splits, definition)
+    whole = plan_folds(experiment, splits, definition).folds
     ranks = _order_of_entry(experiment, definition)
     thinned = [
         with_test_weight(_thinned(whole, ranks, fraction), experiment.targets)
         for fraction in fractions
     ]
-    learner = as_learner(learner)
+    candidates = Candidates(as_learner(learner))
     runs = [
-        predict_out_of_fold(learner, experiment, folds, [definition], train_scores=True)[0]
-        for folds in thinned
+        predict_out_of_fold(candidates, experiment, plan, [definition], train_scores=True)[0][0]
+        for plan in map(FoldPlan.of, thinned)
     ]
     sizes = [round(folds.sizes().train.mean()) for folds in thinned]
     return _curve(runs, sizes, "rows", definition.name)
@@ -237,13 +239,14 @@ def learning_curve(
 
 def _order_of_entry(experiment: Experiment, metric: Metric) -> HostArray:
     """Each row's rank in the random order in which units join the training sets."""
-    unit = experiment.targets.units
+    unit = np.asarray(experiment.targets.units)
     if stratifies(experiment, metric):
         classes = class_numbers(experiment.targets.y, experiment.n)
     else:
         classes = np.zeros_like(unit)
     strata = GroupTable.of(unit, classes).strata
-    return interleaved_ranks(strata, np.random.default_rng(experiment.rng))[unit]
+    draws = SeededDraws(np.random.default_rng(experiment.rng))
+    return np.asarray(interleaved_ranks(Units.of(strata), draws)[0, unit])
 
 
 def _thinned(folds: Folds, ranks: HostArray, fraction: float) -> Folds:

@@ -1,31 +1,21 @@
 """Which setting should I pick?"""
 
 from dataclasses import replace
-from typing import TypeAlias
 
-from evalcore import metrics
 from evalcore.base.types import ArrayLike, BackendName, Mesh, Seed
 from evalcore.inputs.options import alpha_of
 from evalcore.inputs.units import Over
 from evalcore.learners.protocol import LearnerLike, ModelT
 from evalcore.metrics import MetricLike
+from evalcore.shell.fits import kept_through_jit
 from evalcore.splits import SplitsLike
 from evalcore.splits.rows import Features
-from evalcore.validation.calls.selection import Selection
-from evalcore.validation.data.experiment import checked_experiment
-from evalcore.validation.scoring.final_model import apparent_score, checked_test_set
-from evalcore.validation.scoring.out_of_fold import InSample
-from evalcore.validation.scoring.traits import needs_in_sample_score
+from evalcore.validation.calls.selection import Chosen, Selection
+from evalcore.validation.data.experiment import Arguments
+from evalcore.validation.trials.trial import TestRows
 from evalcore.validation.tuning.grid import Grid, WholeSettings
 from evalcore.validation.tuning.rule import Complexity, RuleName, usual_complexity
-from evalcore.validation.tuning.search import Search, run_search
-
-TestRows: TypeAlias = (
-    tuple[Features, ArrayLike]
-    | tuple[Features, ArrayLike, ArrayLike | None]
-    | tuple[Features, ArrayLike, ArrayLike | None, ArrayLike | None]
-)
-"""A test set's features and targets, and perhaps its groups and its weights."""
+from evalcore.validation.tuning.search import Search, candidates_of, run_search
 
 
 def select(
@@ -51,6 +41,9 @@ def select(
     mesh: Mesh | None = None,
 ) -> Selection[ModelT]:
     """Score each setting on the same splits, pick one, and refit it on all training rows.
+
+    With a traceable learner and rows on a device it is one program, and works under `jit` and
+    `vmap`.
 
     Args:
         learner: One of `ec.learners`, a scikit-learn estimator, or any `Learner`.
@@ -83,9 +76,10 @@ def select(
 
     Raises:
         FitError: If the learner fails on a split.
-        TypeError: If `grid` or `test` has the wrong form, or the call is inside `jit`.
+        TypeError: If `grid` or `test` has the wrong form, or the learner runs on the host and the
+            call is inside `jit`.
         ValueError: If the data or the splits are not valid, the grid is empty or ambiguous, or the
-            metric has no direction.
+            metric has no direction. Under `jit` a bad value or a failed fit gives NaN instead.
 
     Example:
         >>> import numpy as np
@@ -102,39 +96,17 @@ def select(
     alpha_of(level)
     if test is not None and (not isinstance(test, tuple) or len(test) not in (2, 3, 4)):
         raise TypeError("test must be a tuple (x, y), (x, y, groups) or (x, y, groups, weights)")
-    experiment = checked_experiment(
-        x,
-        y,
-        groups=groups,
-        weights=weights,
-        over=over,
-        rng=rng,
-        backend=backend,
-        n_jobs=n_jobs,
-        mesh=mesh,
-    )
+    given = Arguments(x, y, groups, weights, over, rng, backend, n_jobs, mesh)
     if backend is None:
-        backend = experiment.placement.inferred_backend
+        backend = given.placement().inferred_backend
     search = Search(
         learner, grid, metric, splits, rule, complexity, higher_is_better, seeds, backend, over
     )
-    definition = metrics.get(metric)
-    test_set = None if test is None else checked_test_set(experiment, search, definition, *test)
-    outcome = run_search(search, experiment, test_set, level)
-    winner = outcome.out_of_fold.of_setting(outcome.best)
-    if outcome.test_estimate is None and needs_in_sample_score(definition, winner.folds):
-        score = apparent_score(outcome.model, definition, experiment)
-        winner = replace(winner, in_sample=InSample(score, experiment.features))
+    candidates = candidates_of(search)
+    best, model, _, run = run_search(search, candidates, given, test, level)
+    assert run is not None
     # The result searches again from its own copies, whatever the user later does to theirs.
-    own_grid = WholeSettings(tuple(dict(setting) for setting in outcome.settings))
-    return Selection(
-        settings=outcome.settings,
-        best_params=outcome.settings[outcome.best],
-        model=outcome.model,
-        level=level,
-        _search=replace(search, learner=outcome.learner, grid=own_grid),
-        _candidates=outcome.out_of_fold,
-        _winner=winner,
-        _rule=outcome.rule,
-        _test_estimate=outcome.test_estimate,
-    )
+    own_grid = WholeSettings(tuple(map(dict, candidates.settings)))
+    own_search = replace(search, learner=candidates.learner, grid=own_grid)
+    chosen = Chosen(list(map(dict, candidates.settings)), model, own_search)
+    return Selection(best, run, kept_through_jit(chosen), level)

@@ -1,31 +1,39 @@
 """The result of `select`."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, NamedTuple, cast
 
-from evalcore.base.types import ArrayLike, HostArray, Seed
+from evalcore.base.arrays import namespace
+from evalcore.base.records import Record, static
+from evalcore.base.types import Array, ArrayLike, HostArray, Seed
 from evalcore.learners.protocol import ModelT_co
 from evalcore.results import Estimate
 from evalcore.results.base import Result, plain
+from evalcore.results.codes import decode
 from evalcore.results.text import Row
+from evalcore.shell.fits import from_device
+from evalcore.shell.programs import Packed
+from evalcore.shell.shortcuts import has_values
 from evalcore.splits.rows import Features
-from evalcore.validation.scoring.out_of_fold import OutOfFold
-from evalcore.validation.tuning.rule import SelectionRule
-from evalcore.validation.tuning.search import Search
-from evalcore.validation.uncertainty.winners_curse import corrected_for_selection
+from evalcore.validation.tuning.choice import SettingRun, SettingScores
+from evalcore.validation.tuning.search import Search, required
 
 
-@dataclass(frozen=True, repr=False)
-class Selection(Result, Generic[ModelT_co]):
+class Chosen(NamedTuple, Generic[ModelT_co]):
+    """The parts of a selection that are not arrays alone."""
+
+    settings: list[dict[str, Any]]
+    model: ModelT_co | None
+    search: Search[ModelT_co]
+
+
+class Selection(Result, Record, Generic[ModelT_co]):
     """The setting that a search picked, its model, and a score that allows for the picking.
 
-    It is also the learner that makes this choice, so `cross_validate` of it is nested.
+    It is also the learner that makes this choice, so `cross_validate` of it is nested. For rows
+    on a device, and under `jit`, its arrays are JAX's.
 
     Attributes:
-        settings: Every setting that was tried.
-        best_params: The chosen one.
-        model: The model of that setting, fitted on all training rows.
+        best_index: The position of the chosen setting among `settings`.
         level: The confidence level of `estimate`.
 
     Example:
@@ -37,39 +45,62 @@ class Selection(Result, Generic[ModelT_co]):
         ((2, 10), array([300.]))
     """
 
-    settings: list[dict[str, Any]]
-    best_params: dict[str, Any]
-    model: ModelT_co
-    level: float
-    _search: Search[ModelT_co]
-    _candidates: OutOfFold
-    _winner: OutOfFold
-    _rule: SelectionRule
-    _test_estimate: Estimate | None
+    best_index: Array
+    _run: SettingRun | SettingScores
+    _kept: Chosen[ModelT_co] | Packed
+    level: float = static()
 
     on_host: ClassVar[bool] = True
 
     @property
+    def _chosen(self) -> Chosen[ModelT_co]:
+        chosen: Chosen[ModelT_co] = (
+            self._kept.unpack() if isinstance(self._kept, Packed) else self._kept
+        )
+        return chosen
+
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """Every setting that was tried."""
+        return self._chosen.settings
+
+    @property
+    def best_params(self) -> dict[str, Any]:
+        """The chosen setting. Inside `jit` its values are traced, and so have to be numbers."""
+        settings = self.settings
+        if has_values(self.best_index):
+            return cast(dict[str, Any], decode(from_device(self.best_index), settings.__getitem__))
+        xp = namespace(self.best_index)
+        try:
+            columns = {name: xp.asarray([x[name] for x in settings]) for name in settings[0]}
+        except (KeyError, TypeError, ValueError) as error:
+            raise TypeError("these settings are not numbers; inside jit, use best_index") from error
+        return {name: column[self.best_index] for name, column in columns.items()}
+
+    @property
+    def model(self) -> ModelT_co:
+        """The model of the chosen setting, fitted on all training rows."""
+        return required(self._chosen.model)
+
+    @property
     def scores(self) -> HostArray:
         """The metric for each setting on each split, of shape (settings, splits)."""
-        return self._candidates.scores
+        return cast(HostArray, self._run.scores)
 
     @property
     def mean_scores(self) -> HostArray:
         """Each setting's mean, weighted by test rows. The best flatters; see `estimate`."""
-        return self._candidates.means
+        return cast(HostArray, self._run.means)
 
-    @cached_property
+    @property
     def estimate(self) -> Estimate:
         """The score on the test rows if there are any, else one corrected for the selection."""
-        if self._test_estimate is not None:
-            return self._test_estimate
-        return corrected_for_selection(self._candidates, self._winner, self._rule, self.level)
+        return self._run.estimate
 
     @property
     def pairwise(self) -> bool:
         """Whether `x` is a precomputed kernel or distance matrix."""
-        return self._search.pairwise
+        return self._chosen.search.pairwise
 
     def fit(
         self,
@@ -95,7 +126,7 @@ class Selection(Result, Generic[ModelT_co]):
             FitError: If the learner fails on a split.
             ValueError: If the data is not valid, or does not suit the splits.
         """
-        return self._search.fit(key, x, y, weights, groups)
+        return self._chosen.search.fit(key, x, y, weights, groups)
 
     def to_dict(self) -> dict[str, Any]:
         """The choice, its estimate and every setting's mean as Python numbers, text and lists."""
@@ -104,13 +135,17 @@ class Selection(Result, Generic[ModelT_co]):
 
     def rows(self) -> list[Row]:
         """A row for each setting, with its mean score and whether it was chosen."""
+        if self.best_index.ndim:  # as from vmap
+            return self.estimate.rows()
         return [
-            setting | {"mean_score": score, "chosen": setting is self.best_params}
-            for setting, score in zip(self.settings, self.mean_scores, strict=True)
+            setting | {"mean_score": float(score), "chosen": i == int(self.best_index)}
+            for i, (setting, score) in enumerate(zip(self.settings, self.mean_scores, strict=True))
         ]
 
     def findings(self) -> list[str]:
         """Two lines, with the chosen setting and its estimate."""
+        if not has_values(self.best_index):
+            return [str(self.estimate)]
         return [f"best of {len(self.settings)} settings: {self.best_params}", str(self.estimate)]
 
     def __str__(self) -> str:

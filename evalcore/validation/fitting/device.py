@@ -1,98 +1,119 @@
-"""Move an experiment's data to the JAX device, where text labels have to be class numbers."""
+"""Every split's fits and predictions within one program, for rows that stay on a device."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from evalcore.base.arrays import is_text
-from evalcore.base.types import Array, ArrayLike, HostArray
-from evalcore.learners.features import map_arrays
-from evalcore.learners.interface import normalized
+from evalcore.backend import backend_of
+from evalcore.base.arrays import namespace
+from evalcore.base.types import Array, Key
+from evalcore.learners.interface import is_pairwise
+from evalcore.learners.linear.learners import Linear
 from evalcore.learners.protocol import Model
-from evalcore.shell.checks import checked, numbers
-from evalcore.shell.convert import to_numpy
-from evalcore.shell.fits import to_device
-from evalcore.splits.rows import Features
-from evalcore.validation.data.experiment import Experiment
+from evalcore.validation.data.experiment import Experiment, check_kernel, features_for
+from evalcore.validation.fitting.linear import fit_linear, split_predictions
+from evalcore.validation.fitting.plan import failing_as
+from evalcore.validation.fitting.program import DeviceData, traced_outputs
+from evalcore.validation.fitting.queries import Collected, Request, Summarize, merged
+from evalcore.validation.fitting.settings import SettingGroup, TracedCandidates
 from evalcore.validation.outputs.columns import arranged
-from evalcore.validation.outputs.spec import PREDICT, ModelOutput, OutputError, OutputSpec
+
+T = TypeVar("T")
+
+TRACED = "the traced splits"
 
 
-class DeviceData(NamedTuple):
-    """An experiment's rows on the device."""
+class GroupOutputs(NamedTuple):
+    """What a group of settings predicts on one split."""
 
-    x: Features
-    """An array, or a dict of them."""
-    y: Array
-    weights: Array
-
-
-def on_device(experiment: Experiment) -> DeviceData:
-    """The features, the targets with text as class numbers, and the normalized weights."""
-    targets = experiment.targets
-    y = np.searchsorted(experiment.classes, targets.y) if is_text(targets.y) else targets.y
-    if y.dtype == bool:
-        y = y.astype(int)
-    weights = np.ones(experiment.n) if targets.weights is None else normalized(targets.weights)
-    return DeviceData(
-        x=features_on_device(experiment.x),
-        y=to_device(y.reshape(experiment.y_shape), "y"),
-        weights=to_device(np.asarray(weights), "weights"),
-    )
+    outputs: list[Array]
+    """For each spec, of shape (settings, rows, ...)."""
+    succeeded: Array
 
 
-def features_on_device(x: Features) -> Features:
-    """Each array in `x` on the device, once it is known to have finite numbers."""
-
-    def moved(part: ArrayLike) -> Array:
-        array = to_numpy(part, "x")
-        checked(numbers(array, "x"))
-        return to_device(array, "x")
-
-    return map_arrays(moved, x)
+Predict: TypeAlias = Callable[[Array, Array], GroupOutputs]
+"""From a split's number and the rows to predict."""
 
 
-def arranged_with_labels(
-    output: ModelOutput, spec: OutputSpec, experiment: Experiment
-) -> HostArray:
-    """A traced model's output as a metric takes it, with the text put back for class numbers."""
-    if not is_text(experiment.targets.y):
-        return arranged(output, spec)
-    classes = experiment.classes
-    if spec.methods == PREDICT:
-        return _labels(arranged(output, spec), classes)
-    codes = np.arange(len(classes)) if output.classes is None else output.classes
-    return arranged(replace(output, classes=_labels(codes, classes)), spec)
+def collect_on_device(
+    candidates: TracedCandidates, request: Request, summarize: Summarize[T]
+) -> Collected[T]:
+    """One loop over the splits, which keeps of each only what `summarize` gives."""
+    experiment = request.experiment
+    outline = request.plan.outline
+    backend = backend_of(experiment.targets.y)
+    xp = backend.xp
+    groups = candidates.groups
+    are_linear = [isinstance(group.common.learner, Linear) for group in groups]
+    predictors = [
+        (_linear if is_linear else _traced)(group, request)
+        for group, is_linear in zip(groups, are_linear, strict=True)
+    ]
+    order = np.argsort([position for group in groups for position in group.positions])
+
+    def of_split(split: Array) -> tuple[T, Array]:
+        queries = request.queries(split)
+        each = [predict(split, xp.concat(queries.sets)) for predict in predictors]
+        by_spec = zip(request.specs, *(x.outputs for x in each), strict=True)
+        predictions = {spec: xp.concat(parts)[order, ...] for spec, *parts in by_spec}
+        succeeded = xp.all(xp.concat([x.succeeded for x in each]))
+        return summarize(split, queries, predictions), succeeded
+
+    size = max(_data(experiment).size, outline.n) * (1 if all(are_linear) else len(candidates))
+    mesh = None if all(are_linear) else experiment.placement.mesh
+    stacked, succeeded = backend.map(of_split, len(outline), size, mesh)
+    return Collected(merged(stacked), np.full(len(outline), outline.most_test), xp.all(succeeded))
 
 
-def _labels(given: ArrayLike, classes: HostArray) -> HostArray:
-    codes = np.asarray(given)
-    if not np.isin(codes, np.arange(len(classes))).all():
-        raise OutputError(
-            f"the model was fitted on class numbers from 0 to {len(classes) - 1}, but gives others"
-        )
-    return np.asarray(classes[codes.astype(int)])
+def _data(experiment: Experiment) -> DeviceData:
+    y = namespace(experiment.targets.y).reshape(experiment.targets.y, experiment.y_shape)
+    return DeviceData(experiment.x, y, experiment.targets.weights)
 
 
-@dataclass(frozen=True, eq=False)
-class Relabelled:
-    """A model that was fitted on class numbers, and predicts the labels that they stand for."""
+def _key(experiment: Experiment) -> Key:
+    assert experiment.key is not None
+    return experiment.key
 
-    model: Model
-    labels: HostArray
-    classes_: HostArray
 
-    @staticmethod
-    def of(model: Model, labels: HostArray) -> "Relabelled":
-        """Wrap `model`, whose class number i is `labels[i]`."""
-        codes = getattr(model, "classes_", None)
-        return Relabelled(model, labels, labels if codes is None else _labels(codes, labels))
+def _linear(group: SettingGroup, request: Request) -> Predict:
+    learner = group.common.learner
+    assert isinstance(learner, Linear)
+    fits = fit_linear(learner, group.real["l2"], request.experiment, request.plan)
 
-    def predict(self, x: Features) -> HostArray:
-        """Each row's label."""
-        return _labels(self.model.predict(x), self.labels)
+    def predict(split: Array, rows: Array) -> GroupOutputs:
+        predictions = split_predictions(fits.models, split, fits.x, rows, request.specs)
+        succeeded = fits.models.converged[split, :] & fits.valid
+        return GroupOutputs([predictions[spec] for spec in request.specs], succeeded)
 
-    def __getattr__(self, name: str) -> object:
-        # pickle asks for attributes before it has restored `model`.
-        return getattr(self.__dict__.get("model"), name)
+    return predict
+
+
+def _traced(group: SettingGroup, request: Request) -> Predict:
+    experiment = request.experiment
+    check_kernel(is_pairwise(group.common.learner), experiment.x, experiment.n, experiment.n)
+    data = _data(experiment)
+    backend = backend_of(data.y)
+
+    def predict(split: Array, rows: Array) -> GroupOutputs:
+        train = request.plan.train(split)
+        key = backend.random.fold(_key(experiment), split)
+
+        def of_setting(index: Array) -> GroupOutputs:
+            with failing_as(TRACED):
+                learner = group.learner_at(index)
+                model = data.fit(learner, key, train)
+                x = features_for(learner, data.x, rows, train.rows)
+                outputs, has_no_nan = traced_outputs(model, x, request.specs, rows)
+            pairs = zip(outputs, request.specs, strict=True)
+            return GroupOutputs([arranged(output, spec) for output, spec in pairs], has_no_nan)
+
+        return backend.map(of_setting, len(group), data.size)
+
+    return predict
+
+
+def fit_all_in_program(group: SettingGroup, setting: Array | int, experiment: Experiment) -> Model:
+    """The model of all the experiment's rows, at one of the group's settings."""
+    with failing_as("all rows"):
+        return _data(experiment).fit(group.learner_at(setting), _key(experiment))

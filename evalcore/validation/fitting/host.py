@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.base.arrays import ceil_div
 from evalcore.base.extras import needs_extra
-from evalcore.base.types import HostArray
+from evalcore.base.types import Array, HostArray
 from evalcore.inputs.alignment import column_names
 from evalcore.learners.features import ColumnNames, take_rows
 from evalcore.learners.interface import fit_on_host
@@ -18,7 +18,8 @@ from evalcore.learners.scikit.adapter import Sklearn
 from evalcore.splits.rows import Features
 from evalcore.validation.data.experiment import Experiment, features_for
 from evalcore.validation.data.targets import Targets
-from evalcore.validation.fitting.plan import FitPlan, Predictions, failing_as
+from evalcore.validation.fitting.plan import FitPlan, failing_as
+from evalcore.validation.fitting.queries import Predictions
 from evalcore.validation.outputs.consistency import check_against_labels, may_be_mislabelled
 from evalcore.validation.outputs.reading import read
 from evalcore.validation.outputs.spec import OutputError, OutputSpec
@@ -38,7 +39,7 @@ class HostFit:
     targets: Targets
     train: HostArray
     query_x: Features
-    query_sets: tuple[HostArray, ...]
+    query_sets: tuple[Array, ...]
     specs: tuple[OutputSpec, ...]
     y_columns: ColumnNames
     description: str
@@ -67,10 +68,10 @@ class HostFit:
         return np.concatenate(outputs)
 
 
-def host_fit(plan: FitPlan, split: int, setting: int) -> HostFit:
+def host_fit(fits: FitPlan, split: int, setting: int) -> HostFit:
     """One of the plan's fits."""
-    experiment = plan.experiment
-    learner = plan.learners[setting]
+    experiment = fits.experiment
+    learner = fits.candidates.learners[setting]
     # An estimator's output for a row may depend on the rows beside it, so it gets each set in a
     # call of its own, as in scikit-learn.
     is_estimator = isinstance(learner, Sklearn)
@@ -80,28 +81,28 @@ def host_fit(plan: FitPlan, split: int, setting: int) -> HostFit:
         x=experiment.x,
         y=experiment.y_for(learner),
         targets=experiment.targets,
-        train=plan.folds.train(split),
-        query_x=plan.query_x,
-        query_sets=plan.query_sets(split) if is_estimator else (plan.query_rows(split),),
-        specs=plan.specs,
+        train=fits.plan.folds.train(split),
+        query_x=fits.query_x,
+        query_sets=fits.query_sets(split) if is_estimator else (fits.query_rows(split),),
+        specs=fits.specs,
         y_columns=column_names(experiment.given_y),
-        description=plan.describe(split, setting),
+        description=fits.describe(split, setting),
     )
 
 
-def host_predictions(plan: FitPlan) -> Iterator[Predictions]:
+def host_predictions(fits: FitPlan) -> Iterator[Predictions]:
     """Each split's predictions, as its fits finish."""
-    settings = len(plan.learners)
-    fits = (host_fit(plan, i, j) for i in range(len(plan.folds)) for j in range(settings))
-    n_jobs = plan.experiment.n_jobs
+    settings = len(fits.candidates.learners)
+    each = (host_fit(fits, i, j) for i in range(len(fits.plan)) for j in range(settings))
+    n_jobs = fits.experiment.n_jobs
     # A user who has imported joblib may have chosen workers with `joblib.parallel_config`.
     is_serial = n_jobs is None and "joblib" not in sys.modules
-    results = map(HostFit.run, fits) if is_serial else _in_parallel(fits, n_jobs)
+    results = map(HostFit.run, each) if is_serial else _in_parallel(each, n_jobs)
     of_split = []
     for result in results:
         of_split.append(result)
         if len(of_split) == settings:
-            yield {spec: np.stack([each[spec] for each in of_split]) for spec in plan.specs}
+            yield {spec: np.stack([x[spec] for x in of_split]) for spec in fits.specs}
             of_split = []
 
 

@@ -2,32 +2,48 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.base.types import Array, HostArray
+from evalcore.base.arrays import as_float, namespace
+from evalcore.base.types import Array
+from evalcore.learners.interface import normalized
 from evalcore.learners.linear.all_folds import fit_all_folds
-from evalcore.learners.linear.learners import Linear
+from evalcore.learners.linear.learners import Linear, LinearData, linear_data
 from evalcore.learners.linear.model import (
+    LinearModel,
     feature_matrix,
     predictions_from,
     probabilities_from,
     require_classes,
 )
 from evalcore.learners.protocol import Learner
-from evalcore.shell.checks import checked
+from evalcore.shell.checks import all_passed, checked
 from evalcore.shell.placement import on_host
+from evalcore.splits.outline import FoldPlan
 from evalcore.splits.rows import one_per_row
+from evalcore.validation.data.experiment import Experiment
 from evalcore.validation.fitting.host import host_fit
-from evalcore.validation.fitting.plan import FitPlan, Predictions
+from evalcore.validation.fitting.plan import FitPlan
+from evalcore.validation.fitting.queries import Predictions
 from evalcore.validation.outputs.reading import read
+from evalcore.validation.outputs.spec import OutputSpec
 
 
-def penalty_path(learners: Sequence[Learner]) -> list[Linear] | None:
+class PenaltyPath(NamedTuple):
+    """A linear learner at several values of `l2`."""
+
+    learner: Linear
+    penalties: Array
+
+
+def penalty_path(learners: Sequence[Learner]) -> PenaltyPath | None:
     """The learners, if they are linear ones that differ in `l2` alone."""
     linear = [learner for learner in learners if isinstance(learner, Linear)]
-    are_alike = len({replace(learner, l2=1.0) for learner in linear}) == 1
-    return linear if are_alike and len(linear) == len(learners) else None
+    if len(linear) < len(learners) or len({replace(x, l2=1.0) for x in linear}) > 1:
+        return None
+    return PenaltyPath(linear[0], as_float(np.array([learner.l2 for learner in linear], float)))
 
 
 @dataclass(frozen=True)
@@ -50,40 +66,68 @@ class LinkModel:
     def predict(self, z: Array) -> Array:
         return predictions_from(self.decision_function(z), self.classes_)
 
+    def outputs(self, z: Array, specs: Sequence[OutputSpec]) -> dict[OutputSpec, Array]:
+        """What each spec asks for, from a predictor of shape (settings, rows, outputs)."""
+        xp = namespace(z)
+        flat = {spec: read(self, spec, xp.reshape(z, (-1, z.shape[2]))) for spec in specs}
+        return {spec: xp.reshape(x, (*z.shape[:2], *x.shape[1:])) for spec, x in flat.items()}
 
-def linear_predictions(plan: FitPlan, learners: Sequence[Linear]) -> Iterator[Predictions]:
-    """Each split's predictions. A fit that the joint program did not finish is redone alone."""
-    experiment = plan.experiment
+
+def checked_data(
+    learner: Linear, penalties: Array, experiment: Experiment
+) -> tuple[LinearData, Array | bool]:
+    """The experiment's rows as a linear learner takes them, and whether they are valid."""
+    placement = experiment.placement.data
     targets = experiment.targets
-    query_x = np.asarray(checked(feature_matrix(on_host(), plan.query_x)))
-    models = fit_all_folds(
-        experiment.placement, learners, experiment.x, targets.y, targets.weights, plan.folds
+    weights = None if targets.weights is None else normalized(targets.weights)
+    data, unread = placement.enforce(
+        linear_data(learner, placement, experiment.x, targets.y, weights)
     )
-    link = LinkModel(models.classes_)
-    coefficients = np.asarray(models.coefficients)
-    intercepts = np.asarray(models.intercept)
-    converged = np.asarray(models.converged)
-    for split in range(len(plan.folds)):
-        z = _linear_predictor(
-            coefficients[split], intercepts[split], query_x, plan.query_rows(split)
-        )
-        predictions = {}
-        for spec in plan.specs:
-            stacked = read(link, spec, z)
-            predictions[spec] = stacked.reshape(len(learners), -1, *stacked.shape[1:])
-        for setting in np.flatnonzero(~converged[split]).tolist():
-            for spec, alone in host_fit(plan, split, setting).run().items():
-                predictions[spec][setting] = alone
-        yield predictions
+    return data, all_passed([*unread, penalties >= 0])
 
 
-def _linear_predictor(
-    coefficients: HostArray, intercepts: HostArray, x: HostArray, rows: HostArray
-) -> HostArray:
-    """Every setting's linear predictor for these rows, of shape (settings × rows, outputs)."""
+class LinearFits(NamedTuple):
+    """Every split's models, stacked as (splits, penalties)."""
+
+    models: LinearModel
+    x: Array
+    valid: Array | bool
+
+
+def fit_linear(
+    learner: Linear, penalties: Array, experiment: Experiment, plan: FoldPlan
+) -> LinearFits:
+    """Solve all of the plan's fits."""
+    data, valid = checked_data(learner, penalties, experiment)
+    models = fit_all_folds(experiment.placement, learner, penalties, data, plan)
+    return LinearFits(models, data.x, valid)
+
+
+def split_predictions(
+    models: LinearModel, split: Array | int, x: Array, rows: Array, specs: Sequence[OutputSpec]
+) -> dict[OutputSpec, Array]:
+    """What one split's models give for these `rows` of `x`."""
+    xp = namespace(x)
+    coefficients = models.coefficients[split, ...]
     settings, outputs, features = coefficients.shape
-    flat = coefficients.reshape(-1, features)
+    flat = xp.reshape(coefficients, (-1, features))
     # For most of the rows, it is quicker to predict all than to gather their features.
-    z = (flat @ x.T).take(rows, axis=1) if 2 * len(rows) > len(x) else flat @ x.take(rows, axis=0).T
-    by_setting: HostArray = z.reshape(settings, outputs, -1) + intercepts[..., None]
-    return np.moveaxis(by_setting, 1, 2).reshape(-1, outputs)
+    if 2 * rows.shape[0] > x.shape[0]:
+        z = xp.take(xp.matmul(flat, x.T), rows, axis=1)
+    else:
+        z = xp.matmul(flat, xp.take(x, rows, axis=0).T)
+    z = xp.reshape(z, (settings, outputs, -1)) + models.intercept[split, :, :, None]
+    return LinkModel(models.classes_).outputs(xp.moveaxis(z, 1, 2), specs)
+
+
+def linear_predictions(fits: FitPlan, path: PenaltyPath) -> Iterator[Predictions]:
+    """Each split's predictions on the host. A fit that is not finished is redone alone."""
+    models, x, _ = fit_linear(*path, fits.experiment, fits.plan)
+    if fits.query_x is not fits.experiment.x:
+        x = checked(feature_matrix(on_host(), fits.query_x))
+    for split in range(len(fits.plan)):
+        predictions = split_predictions(models, split, x, fits.query_rows(split), fits.specs)
+        for setting in np.flatnonzero(~models.converged[split, :]).tolist():
+            for spec, alone in host_fit(fits, split, setting).run().items():
+                np.asarray(predictions[spec])[setting] = alone
+        yield predictions

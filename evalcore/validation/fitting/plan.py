@@ -1,23 +1,17 @@
-"""The fits that a call needs, whichever way they are then run."""
+"""The fits that a call on the host needs, whichever way they are then run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
-from evalcore.base.types import HostArray
-from evalcore.learners.interface import Setting, with_settings
-from evalcore.learners.protocol import Learner
-from evalcore.splits import Folds
+from evalcore.base.types import Array, HostArray
+from evalcore.splits.outline import FoldPlan
 from evalcore.splits.rows import Features, count_rows
 from evalcore.validation.data.experiment import Experiment, check_kernel
+from evalcore.validation.fitting.settings import Candidates
 from evalcore.validation.outputs.spec import OutputError, OutputSpec
-
-Predictions: TypeAlias = Mapping[OutputSpec, HostArray]
-"""One split's outputs, each of shape (settings, rows, ...)."""
 
 
 class FitError(RuntimeError):
@@ -49,26 +43,19 @@ def failing_as(description: str) -> Iterator[None]:
 class FitPlan:
     """A learner at each of its settings on each split, and what each model has to predict."""
 
-    learner: Learner
-    settings: Sequence[Setting]
+    candidates: Candidates
     experiment: Experiment
-    folds: Folds
+    plan: FoldPlan
     specs: tuple[OutputSpec, ...]
     query_x: Features
     """The features to predict from: the experiment's own, or those of a separate test set."""
-    query_sets: Callable[[int], tuple[HostArray, ...]]
+    query_sets: Callable[[int], tuple[Array, ...]]
     """For a split, the sets of rows of `query_x` to predict, such as test and training rows."""
 
     def __post_init__(self) -> None:
         n = self.experiment.n
-        for learner in self.learners:
-            check_kernel(learner, self.experiment.x, n, n)
-            check_kernel(learner, self.query_x, count_rows(self.query_x), n)
-
-    @cached_property
-    def learners(self) -> tuple[Learner, ...]:
-        """The learner at each setting."""
-        return tuple(with_settings(self.learner, setting) for setting in self.settings)
+        check_kernel(self.candidates.pairwise, self.experiment.x, n, n)
+        check_kernel(self.candidates.pairwise, self.query_x, count_rows(self.query_x), n)
 
     def query_rows(self, split: int) -> HostArray:
         """All the rows that a split's models predict, one set after another."""
@@ -76,5 +63,6 @@ class FitPlan:
 
     def describe(self, split: int, setting: int) -> str:
         """One fit's fold and setting, for messages."""
-        fold = f"fold {split + 1} of {len(self.folds)}"
-        return f"{fold} with {self.settings[setting]}" if self.settings[setting] else fold
+        fold = f"fold {split + 1} of {len(self.plan)}"
+        own = self.candidates.settings[setting]
+        return f"{fold} with {own}" if own else fold

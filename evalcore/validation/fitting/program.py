@@ -1,44 +1,70 @@
-"""The compiled program that fits a batch of splits and real-valued settings side by side.
+"""One traced fit, and the compiled program that makes a batch of them for data on the host.
 
 A weight of zero does not hide a row from BatchNorm or from standardization. So each fit gets its
 training rows only, gathered by index, and padded to a common length with more of the same rows.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from evalcore.backend import backend_of
-from evalcore.base.arrays import as_float
+from evalcore.base.arrays import as_float, as_integer, is_boolean, namespace
 from evalcore.base.records import Record, static
 from evalcore.base.types import Array, ArrayLike, HostArray, Key, Mesh
-from evalcore.learners.features import map_arrays
-from evalcore.learners.interface import normalized, with_settings
-from evalcore.learners.protocol import Learner
+from evalcore.learners.features import arrays_of, as_given
+from evalcore.learners.interface import normalized
+from evalcore.learners.protocol import Learner, Model, ModelT
+from evalcore.splits.outline import RowSet
 from evalcore.splits.rows import Features
-from evalcore.validation.fitting.device import DeviceData
+from evalcore.validation.data.experiment import features_for
+from evalcore.validation.fitting.settings import SettingGroup
 from evalcore.validation.outputs.reading import call_model
 from evalcore.validation.outputs.spec import ModelOutput, OutputSpec
 
 
-@dataclass(frozen=True)
-class StaticLearner:
-    """A learner as a static argument, by which compiled programs are looked up."""
+class DeviceData(NamedTuple):
+    """An experiment's rows on the device."""
 
-    learner: Learner = field(compare=False)
-    cache_key: object
+    x: Features
+    y: Array
+    weights: Array | None
 
-    @staticmethod
-    def of(learner: Learner) -> "StaticLearner":
-        """Only a learner that cannot change reuses the programs of an equal one."""
-        parameters = getattr(learner, "__dataclass_params__", None)
-        if parameters is None or not parameters.frozen:
-            return StaticLearner(learner, object())
-        try:
-            return StaticLearner(learner, (hash(learner), learner))
-        except TypeError:  # one of its fields is mutable
-            return StaticLearner(learner, object())
+    @property
+    def size(self) -> int:
+        """About how many numbers one fit holds at a time."""
+        return sum(part.size for part in arrays_of(self.x)) // 4
+
+    def fit(self, learner: Learner[ModelT], key: Key, train: RowSet | None = None) -> ModelT:
+        """The model of the rows `train`, or of all."""
+        xp = namespace(self.y)
+        y = as_integer(self.y) if is_boolean(self.y) else self.y
+        weights = xp.ones(y.shape[0]) if self.weights is None else self.weights
+        if train is None:
+            return learner.fit(key, as_given(self.x), y, normalized(weights))
+        rows, present = train
+        copies = 1.0 if present is None else as_float(present)
+        x = features_for(learner, self.x, rows, rows)
+        return learner.fit(key, x, y[rows], normalized(weights[rows], copies))
+
+
+class TracedOutputs(NamedTuple):
+    """What a traced model gives for some rows."""
+
+    outputs: list[ModelOutput]
+    """One for each spec."""
+    has_no_nan: Array
+
+
+def traced_outputs(
+    model: Model, x: Features, specs: Sequence[OutputSpec], like: Array
+) -> TracedOutputs:
+    """Call the methods that the `specs` ask for."""
+    xp = namespace(like)
+    outputs = [call_model(model, spec, x) for spec in specs]
+    # A diverged classifier still predicts classes, but its scores give it away.
+    scores = model.decision_function(x) if hasattr(model, "decision_function") else 0.0
+    arrays = [scores, *(output.values for output in outputs)]
+    return TracedOutputs(outputs, xp.all(xp.stack([~xp.any(xp.isnan(x)) for x in arrays])))
 
 
 class PaddedSplits(NamedTuple):
@@ -61,54 +87,31 @@ class FitBatch(Record):
     data: DeviceData
     query_x: Features
     splits: PaddedSplits
-    real_settings: Mapping[str, HostArray]
-    """For each real-valued hyperparameter, its value at each setting."""
-    settings: int = static()
-    learner: StaticLearner = static()
+    group: SettingGroup
     specs: tuple[OutputSpec, ...] = static()
-    size: int = static()
-    """About how many numbers the features have."""
     mesh: Mesh | None = static()
 
 
-class BatchOutputs(NamedTuple):
-    """The results of the fits, stacked split by split and within that setting by setting."""
-
-    outputs: list[ModelOutput]
-    """One for each spec."""
-    has_no_nan: Array
-
-
-def fit_batch(batch: FitBatch) -> BatchOutputs:
-    """Fit and predict for every split and setting of the batch."""
+def fit_batch(batch: FitBatch) -> TracedOutputs:
+    """Fit and predict, stacked split by split and within that setting by setting."""
     backend = backend_of(batch.data.y)
     xp = backend.xp
     splits = batch.splits
     count, length = splits.train.shape
+    settings = len(batch.group)
 
-    def rows_of(x: Features, rows: Array) -> Features:
-        return map_arrays(partial(xp.take, indices=rows, axis=0), x)
-
-    def fit_one(index: Array) -> BatchOutputs:
-        split = index // batch.settings
-        setting = index % batch.settings
-        values = {name: each[setting] for name, each in batch.real_settings.items()}
-        train = splits.train[split, :]
-        is_real_row = as_float(xp.arange(length) < splits.train_sizes[split])
-        model = with_settings(batch.learner.learner, values).fit(
-            backend.random.fold(batch.key, splits.numbers[split]),
-            rows_of(batch.data.x, train),
-            rows_of(batch.data.y, train),
-            normalized(xp.take(batch.data.weights, train), is_real_row),
+    def fit_one(index: Array) -> TracedOutputs:
+        split = index // settings
+        learner = batch.group.learner_at(index % settings)
+        train = RowSet(splits.train[split, :], xp.arange(length) < splits.train_sizes[split])
+        model = batch.data.fit(
+            learner, backend.random.fold(batch.key, splits.numbers[split]), train
         )
-        query_x = rows_of(batch.query_x, splits.query[split, :])
-        outputs = [mapped(xp.asarray, call_model(model, spec, query_x)) for spec in batch.specs]
-        # A diverged classifier still predicts classes, but its scores give it away.
-        scores = model.decision_function(query_x) if hasattr(model, "decision_function") else 0.0
-        arrays = [scores, *(output.values for output in outputs)]
-        return BatchOutputs(outputs, xp.all(xp.stack([~xp.any(xp.isnan(x)) for x in arrays])))
+        x = features_for(learner, batch.query_x, splits.query[split, :], train.rows)
+        outputs, has_no_nan = traced_outputs(model, x, batch.specs, index)
+        return TracedOutputs([mapped(xp.asarray, output) for output in outputs], has_no_nan)
 
-    return backend.map(fit_one, count * batch.settings, batch.size // 4, batch.mesh)
+    return backend.map(fit_one, count * settings, batch.data.size, batch.mesh)
 
 
 def mapped(function: Callable[[ArrayLike], Array], output: ModelOutput) -> ModelOutput:

@@ -5,18 +5,19 @@ A model's columns follow its own `classes_`, which may lack a class that its tra
 
 import numpy as np
 
-from evalcore.base.types import ArrayLike, HostArray
+from evalcore.base.arrays import namespace
+from evalcore.base.types import Array, ArrayLike
 from evalcore.inputs.alignment import check_column_order, column_names
 from evalcore.inputs.labels import Classes
-from evalcore.shell.convert import to_numpy
+from evalcore.shell.fits import is_traced_array, output_array
 from evalcore.splits.rows import one_per_row
 from evalcore.validation.outputs.spec import PREDICT, ModelOutput, OutputError, OutputSpec
 
 
-def arranged(output: ModelOutput, spec: OutputSpec) -> HostArray:
+def arranged(output: ModelOutput, spec: OutputSpec) -> Array:
     """Predictions as they are, or scores with a last axis in the order of the spec's classes."""
     if spec.methods == PREDICT:
-        predictions: HostArray = to_numpy(output.values, "the predictions")
+        predictions = output_array(output.values, "the predictions")
         if spec.one_hot:
             _check_one_class_each(predictions)
         return one_per_row(predictions) if spec.ndim == 1 else predictions
@@ -24,7 +25,9 @@ def arranged(output: ModelOutput, spec: OutputSpec) -> HostArray:
     if spec.ndim == 2 and isinstance(output.values, list) and np.ndim(output.values[0]) == 2:
         return _of_several_outputs(output.values, output.classes, spec, are_probabilities)
     model_classes = _model_classes(output, spec)
-    scores: HostArray = to_numpy(output.values, "the scores")
+    scores = output_array(output.values, "the scores")
+    if spec.class_axis != -1:
+        scores = namespace(scores).moveaxis(scores, spec.class_axis, -1)
     if spec.per_label:
         return scores
     if scores.ndim == spec.ndim:
@@ -35,11 +38,13 @@ def arranged(output: ModelOutput, spec: OutputSpec) -> HostArray:
     positive = columns[..., spec.column]
     if are_probabilities or output.method == "predict_log_proba":
         return positive
-    return np.asarray(positive - columns[..., 1 - spec.column])
+    return positive - columns[..., 1 - spec.column]
 
 
-def _check_one_class_each(values: HostArray) -> None:
-    if values.ndim > 1 and np.isin(values, (0, 1)).all() and np.any(values.sum(axis=-1) != 1):
+def _check_one_class_each(values: Array) -> None:
+    if is_traced_array(values):  # the metric checks them
+        return
+    if values.ndim > 1 and np.isin(values, (0, 1)).all() and np.any(np.sum(values, axis=-1) != 1):
         raise OutputError(
             "the model predicts each column of the one-hot y alone, so some rows get no class or "
             'several. Count those as wrong with layout="multilabel", or pass y.argmax(axis=1)'
@@ -51,7 +56,7 @@ def _of_several_outputs(
     model_classes: list[ArrayLike] | None,
     spec: OutputSpec,
     are_probabilities: bool,
-) -> HostArray:
+) -> Array:
     """Scores from scikit-learn's form for several outputs: a matrix and the classes of each."""
     of_each = [None] * len(matrices) if model_classes is None else model_classes
     columns = [
@@ -81,19 +86,20 @@ def _model_classes(output: ModelOutput, spec: OutputSpec) -> ArrayLike | None:
 
 
 def _by_class(
-    scores: HostArray, model_classes: ArrayLike | None, classes: Classes, are_probabilities: bool
-) -> HostArray:
+    scores: Array, model_classes: ArrayLike | None, classes: Classes, are_probabilities: bool
+) -> Array:
     """Put the model's columns in the order of `classes`, and fill in those that it lacks."""
-    labels: Classes | None = None
-    if model_classes is not None:
-        labels = tuple(to_numpy(model_classes, "classes_").ravel().tolist())
-    is_vector = scores.shape[-1] == 1 and (labels is None or len(labels) == 2)
+    xp = namespace(scores)
+    own = None if model_classes is None else output_array(model_classes, "classes_")
+    is_vector = scores.shape[-1] == 1 and (own is None or own.size == 2)
     if is_vector:  # it scores the second class against the first
         pair = [1 - scores, scores] if are_probabilities else [-scores / 2, scores / 2]
-        scores = np.concatenate(pair, axis=-1)
+        scores = xp.concat(pair, axis=-1)
     width = scores.shape[-1]
-    if labels is None:
-        labels = _assumed_labels(width, classes, is_vector)
+    fill = 0.0 if are_probabilities else -np.inf
+    if is_traced_array(own) and own.shape == (width,):
+        return _by_traced_class(scores, own, classes, fill)
+    labels = _assumed_labels(width, classes, is_vector) if own is None else _listed(own)
     if len(labels) != width or len(set(labels)) != width:
         raise OutputError(
             f"the model gives {width} columns of scores for its {len(labels)} classes_; for a "
@@ -110,9 +116,24 @@ def _by_class(
             f"the model's classes_ has {unknown[0]!r}, which is not among the classes to score, "
             f"{classes[:10]}"
         )
-    full = np.full((*scores.shape[:-1], len(classes)), 0.0 if are_probabilities else -np.inf)
-    full[..., [column_of[label] for label in labels]] = scores
-    return full
+    source = np.full(len(classes), -1)
+    source[[column_of[label] for label in labels]] = range(width)
+    return xp.where(source >= 0, scores[..., source], fill)
+
+
+def _listed(classes: Array) -> Classes:
+    """Traced classes are numbered, which serves for the message that they do not fit."""
+    return tuple(range(classes.size) if is_traced_array(classes) else np.ravel(classes).tolist())
+
+
+def _by_traced_class(scores: Array, own: Array, classes: Classes, fill: float) -> Array:
+    """The same for `classes_` that a traced fit found. All is NaN if one of them is unknown."""
+    xp = namespace(scores)
+    if set(classes) < set(range(own.size)):
+        classes = tuple(range(own.size))
+    matches = own[:, None] == xp.asarray(classes)[None, :]
+    columns = xp.where(xp.any(matches, axis=0), scores[..., xp.argmax(matches, axis=0)], fill)
+    return xp.where(xp.all(xp.any(matches, axis=1)), columns, np.nan)
 
 
 def _assumed_labels(width: int, classes: Classes, is_vector: bool) -> Classes:

@@ -42,7 +42,7 @@ def check_against_labels(model: Model, spec: OutputSpec, x: Features) -> None:
     comparable = is_text(predicted) == is_text(classes) and predicted.ndim == 1
     if not comparable or columns.shape[-1] != len(classes) or len(columns) < FEWEST_TO_CONTRADICT:
         return
-    highest = classes[columns.argmax(axis=1)]
+    highest = classes[np.argmax(columns, axis=1)]
     _check_one_vs_rest(output, highest, predicted)
     _check_not_permuted(spec, highest, predicted)
 

@@ -1,13 +1,15 @@
 """Call the method of a model that gives what a metric needs."""
 
+from dataclasses import replace
+
 from evalcore.base.arrays import is_real
-from evalcore.base.types import ArrayLike, HostArray
+from evalcore.base.types import Array, ArrayLike
 from evalcore.inputs.alignment import check_column_order
 from evalcore.learners.features import ColumnNames
 from evalcore.learners.protocol import Model
 from evalcore.learners.scikit.inspection import kind_of
 from evalcore.shell.convert import to_numpy
-from evalcore.shell.fits import has_only_a_dtype
+from evalcore.shell.fits import is_traced_array
 from evalcore.validation.outputs.columns import arranged
 from evalcore.validation.outputs.spec import (
     PREDICT,
@@ -18,7 +20,7 @@ from evalcore.validation.outputs.spec import (
 )
 
 
-def read(model: Model, spec: OutputSpec, x: object, y_columns: ColumnNames = None) -> HostArray:
+def read(model: Model, spec: OutputSpec, x: object, y_columns: ColumnNames = None) -> Array:
     """What a metric needs of `model` on the rows `x`. `y_columns` are those of a frame `y`."""
     output = call_model(model, spec, x)
     if y_columns is not None and spec.ndim > 1:
@@ -50,7 +52,12 @@ def call_model(model: Model, spec: OutputSpec, x: object) -> ModelOutput:
         raise OutputError(f"{name} scores its own clusters, not the classes of y")
     method = first_method(model, spec)
     if method is not None:
-        return ModelOutput(getattr(model, method)(x), classes, method)
+        output = ModelOutput(getattr(model, method)(x), classes, method)
+        if spec.for_many_classes and getattr(output.values, "shape")[spec.ndim :] > (2,):  # noqa: B009
+            return call_model(
+                model, replace(spec, methods=spec.for_many_classes, for_many_classes=()), x
+            )
+        return output
     if classes is None and not has_scores:
         # A regressor's predictions serve as scores. Hard labels never do.
         values = model.predict(x)
@@ -60,6 +67,6 @@ def call_model(model: Model, spec: OutputSpec, x: object) -> ModelOutput:
 
 
 def _are_labels(values: ArrayLike, spec: OutputSpec) -> bool:
-    if has_only_a_dtype(values):
+    if is_traced_array(values):
         return not is_real(values)
     return set(to_numpy(values, "the predictions").ravel().tolist()) <= set(spec.classes)

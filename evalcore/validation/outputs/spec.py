@@ -25,6 +25,10 @@ class OutputSpec:
     """The number of axes of the targets."""
     classes: Classes = ()
     """The class of each column of scores."""
+    for_many_classes: tuple[str, ...] = ()
+    """Under `jit`, where two classes were assumed: the methods for a model that shows more."""
+    class_axis: int = -1
+    """Where the model has its classes. They are moved to the end."""
     per_label: bool = False
     """Whether scores have a column for each column of 0/1 targets, and none for each class."""
     one_hot: bool = False

@@ -1,20 +1,20 @@
 """A metric made ready for one `y`: what it needs of a model, and how it takes that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from inspect import Parameter
 
-import numpy as np
-
 from evalcore import metrics
-from evalcore.base.types import HostArray
+from evalcore.base.arrays import namespace
+from evalcore.base.checks import Checked
+from evalcore.base.types import Array
 from evalcore.inputs.labels import Classes, Label
 from evalcore.metrics import Metric, scikit
 from evalcore.metrics.inspection import sign_of_scores
 from evalcore.metrics.metric import PlainFunction
 from evalcore.metrics.rows import encode
-from evalcore.shell.checks import checked
-from evalcore.shell.placement import on_host
+from evalcore.shell.placement import place
 from evalcore.validation.outputs.spec import PREDICT, SCORE_METHODS, OutputSpec
 
 SIGNS = frozenset({-1, 1})
@@ -27,7 +27,7 @@ class Scorer:
     metric: Metric
     spec: OutputSpec
 
-    def inputs(self, outputs: HostArray) -> tuple[Metric, HostArray]:
+    def inputs(self, outputs: Array) -> tuple[Metric, Array]:
         """The metric, told which class each column is for, and the columns that it takes."""
         metric = self.metric
         options = metric.options
@@ -47,20 +47,25 @@ class Scorer:
         column = _column_of(options.positive, classes)
         if not options.from_logits:
             return metric, outputs[..., column]
-        others = np.logaddexp.reduce(np.delete(outputs, column, axis=-1), axis=-1)
-        return metric, outputs[..., column] - others
+        others = (outputs[..., i] for i in range(width) if i != column)
+        return metric, outputs[..., column] - reduce(namespace(outputs).logaddexp, others)
 
 
-def scorer_for(metric: Metric, y: HostArray) -> Scorer:
-    """Check `y` before any fit, and settle what `metric` needs of the models."""
+def scorer_for(metric: Metric, y: Array, distinct: Callable[[], Classes | None]) -> Checked[Scorer]:
+    """Check `y` before any fit, and settle what `metric` needs of the models.
+
+    `distinct` gives the labels in `y`. Where they are not known, scores are taken to be for the
+    classes 0, 1, ..., which the metric then checks.
+    """
     if y.ndim == 1 and metric.of_one_output is not None:  # a single column of targets
         single = metric.of_one_output
         metric = replace(single, options=replace(single.options, layout=None))
-    _check_targets(metric, y)
+    yield from _check_targets(metric, y)
     if metric.needs == "values":
         return Scorer(metric, OutputSpec(PREDICT, y.ndim, ambiguity=_ambiguity(metric)))
     plain = metric.function
-    labels = tuple(np.unique(y).tolist())
+    known = distinct()
+    labels = known or (0, 1)
     is_known = plain is None or scikit.is_scikit_metric(plain.function)
     has_label_columns = metric.options.layout in ("multilabel", "one_hot")
     per_label = has_label_columns or (plain is not None and y.ndim == 2)
@@ -68,13 +73,18 @@ def scorer_for(metric: Metric, y: HostArray) -> Scorer:
         PREDICT, y.ndim, refuses_outlier_detectors=is_known and not set(labels) <= SIGNS
     )
     if metric.needs == "labels":
-        if not per_label and metric.options.classes is None and len(labels) > 1:
+        if not per_label and metric.options.classes is None and len(known or ()) > 1:
             # The checks on undeclared labels have run once; a fold must not trip them by chance.
             metric = metric.with_options(classes=labels)
         return Scorer(metric, replace(spec, one_hot=metric.options.layout == "one_hot"))
     classes = _classes_to_score(metric, labels, per_label)
     methods = _methods(metric, is_binary=per_label or len(classes) == 2)
     spec = replace(spec, methods=methods, classes=classes, per_label=per_label)
+    if metric.options.class_axis != -1:
+        spec = replace(spec, class_axis=metric.options.class_axis)
+        metric = replace(metric, options=replace(metric.options, class_axis=-1))
+    if known is None and methods == SCORE_METHODS and not (per_label or metric.options.classes):
+        spec = replace(spec, for_many_classes=_methods(metric, is_binary=False))
     if plain is None or per_label:
         return Scorer(metric, spec)
     return _for_function(metric, plain, spec)
@@ -138,17 +148,17 @@ def _for_function(metric: Metric, plain: PlainFunction, spec: OutputSpec) -> Sco
     return Scorer(metric, spec)
 
 
-def _check_targets(metric: Metric, y: HostArray) -> None:
+def _check_targets(metric: Metric, y: Array) -> Checked[None]:
     """Raise now what the metric would raise after the fits, even on perfect predictions."""
     if metric.function is not None:
         _check_parameters(metric.name, metric.function)
     elif metric.needs != "values":
-        check_labels(metric, y, y)
+        yield from check_labels(metric, y, y)
     elif metric.arguments is not None and (y.ndim > 1 or len(metric.arguments) != 2):
-        checked(encode(on_host(), metric, (y, y)))
+        yield from encode(place(y), metric, (y, y))
 
 
-def check_labels(metric: Metric, truth: HostArray, labels: HostArray) -> None:
+def check_labels(metric: Metric, truth: Array, labels: Array) -> Checked[None]:
     """Raise what a metric of labels would raise on a model that predicts these `labels`."""
     options = metric.options
     if metric.checks_labels and options.layout != "one_hot":  # whose truth may be soft labels
@@ -157,7 +167,7 @@ def check_labels(metric: Metric, truth: HostArray, labels: HostArray) -> None:
             ignore_index=options.ignore_index,
             classes=options.classes,
         )
-        checked(encode(on_host(), accuracy, (truth, labels)))
+        yield from encode(place(truth), accuracy, (truth, labels))
 
 
 def _check_parameters(name: str, plain: PlainFunction) -> None:

@@ -3,7 +3,7 @@
 from math import inf, isfinite
 
 from evalcore.metrics import Metric, scikit
-from evalcore.splits import Folds
+from evalcore.splits.outline import Outline
 
 
 def ranks_rows(metric: Metric) -> bool:
@@ -25,9 +25,9 @@ def perfect_score(metric: Metric) -> float | None:
     return scikit.perfect_score(metric.function.function)
 
 
-def needs_in_sample_score(metric: Metric, folds: Folds) -> bool:
+def needs_in_sample_score(metric: Metric, outline: Outline) -> bool:
     """Whether the interval has to allow for leverage, which only the training loss shows."""
-    return perfect_score(metric) is not None and folds.shares_training_rows
+    return perfect_score(metric) is not None and outline.shares_training_rows
 
 
 def can_jump(metric: Metric) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from evalcore.learners.interface import Setting
 from evalcore.learners.protocol import Learner
 from evalcore.learners.scikit.adapter import Sklearn
+from evalcore.shell.fits import is_on_device
 
 Grid: TypeAlias = Mapping[str, object] | Iterable[Mapping[str, object]]
 """A dict with a list of values for each name, a list of such dicts, or a list of settings."""
@@ -51,7 +52,9 @@ def _combinations(grid: Mapping[str, object]) -> list[dict[str, object]]:
 def _values_to_try(name: str, values: object) -> list[object]:
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"the grid needs a list of values for {name!r}, got {values!r}")
-    as_list: list[object] = values.tolist() if hasattr(values, "tolist") else list(values)
+    if is_on_device(values) or not hasattr(values, "tolist"):
+        return list(values)
+    as_list: list[object] = values.tolist()
     return as_list
 
 

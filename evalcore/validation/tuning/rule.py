@@ -4,15 +4,17 @@ The second is the one-standard-error rule of Breiman, Friedman, Olshen and Stone
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from math import sqrt
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from evalcore.base.types import HostArray
+from evalcore.base.arrays import clip, epsilon, namespace, nan_to
+from evalcore.base.checks import Checked
+from evalcore.base.types import Array, Numeric
 from evalcore.inference.method import two_units
 from evalcore.learners.interface import Setting
-from evalcore.shell.checks import checked
+from evalcore.splits.outline import RowSet
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.uncertainty.variance import corrected_variance, pooled_rows
 
@@ -66,43 +68,44 @@ def usual_complexity(setting: dict[str, Any]) -> tuple[float, ...]:
     return tuple(sizes)
 
 
-def by_simplicity(settings: Sequence[Setting], complexity: Complexity) -> HostArray:
+def by_simplicity(settings: Sequence[Setting], complexity: Complexity) -> list[int]:
     """The settings' positions, the simplest first."""
     if complexity is usual_complexity:
         if any(each.keys() != settings[0].keys() for each in settings):
             raise ValueError("rule='one_se' needs complexity=, to compare settings of other names")
         settings = [{name: each[name] for name in settings[0]} for each in settings]
-    return np.array(sorted(range(len(settings)), key=lambda i: complexity(dict(settings[i]))))
+    return sorted(range(len(settings)), key=lambda i: complexity(dict(settings[i])))
 
 
-@dataclass(frozen=True)
-class SelectionRule:
+class SelectionRule(NamedTuple):
     """Picks the first setting, in order of `preference`, that is within `slack` of the best."""
 
     sign: int
     """1 if higher scores are better, and else −1."""
-    preference: HostArray
-    slack: float
+    preference: Array
+    slack: Numeric
 
-    def __call__(self, scores: HostArray) -> HostArray:
+    def choose(self, scores: Array) -> Array:
         """The chosen setting's position, for each column of `scores` (settings, ...)."""
-        merit = np.nan_to_num(self.sign * scores[self.preference], nan=-np.inf)
-        best = merit.max(axis=0)
-        rounding = 1e-12 * np.abs(best)
-        first_good = np.argmax(merit >= best - self.slack - rounding, axis=0)
-        return np.asarray(self.preference[first_good])
+        xp = namespace(scores)
+        most = xp.finfo(scores.dtype).max
+        merit = clip(nan_to(self.sign * scores[self.preference], -np.inf), -most / 2, most / 2)
+        best = xp.max(merit, axis=0)
+        rounding = max(1e-12, 4 * epsilon(scores)) * xp.abs(best)
+        first_good = xp.argmax(merit >= best - self.slack - rounding, axis=0)
+        return xp.take(self.preference, first_good)
 
 
-def one_standard_error(out_of_fold: OutOfFold, setting: int) -> float:
+def one_standard_error(out_of_fold: OutOfFold, setting: Array) -> Checked[Array]:
     """The standard error of one round's mean. More rounds on the same rows do not shrink it."""
-    scores = out_of_fold.scores[setting]
-    rounds = out_of_fold.rounds.max() + 1
-    if len(scores) > rounds:
+    scores = out_of_fold.scores[setting, :]
+    rounds = int(out_of_fold.rounds.max()) + 1
+    if scores.shape[0] > rounds:
         of_mean = corrected_variance(scores, out_of_fold.proportions, overlap=0.0).std_error
-        return float(of_mean * rounds**0.5)
+        return of_mean[0, 0] * sqrt(rounds)
     # With one score in each round, the error comes from the rows, scaled to a round's number.
-    pooled = pooled_rows(out_of_fold.of_setting(setting))
-    checked(two_units(pooled))
-    of_all_rows = pooled.std_error[0, 0]
-    rows = out_of_fold.rows
-    return float(of_all_rows * np.sqrt(len(np.unique(rows)) * rounds / len(rows)))
+    pooled = yield from pooled_rows(out_of_fold.of_setting(setting))
+    yield from two_units(pooled)
+    distinct = out_of_fold.first_predictions.size
+    predictions = RowSet(out_of_fold.rows, out_of_fold.present).size
+    return pooled.std_error[0, 0] * out_of_fold.xp.sqrt(distinct * rounds / predictions)

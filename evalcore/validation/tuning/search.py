@@ -1,41 +1,33 @@
 """The learner that picks its own setting by cross-validation, and refits it on all rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Generic, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import ClassVar, Generic, cast
 
 from evalcore import metrics
-from evalcore.base.types import ArrayLike, BackendName, HostArray, Seed
+from evalcore.base.functions import bind
+from evalcore.base.types import Array, ArrayLike, BackendName, Seed
 from evalcore.inference.verdict import direction_of
 from evalcore.inputs.options import check_choice
 from evalcore.inputs.units import Over
-from evalcore.learners.interface import as_learner, is_pairwise, with_settings
-from evalcore.learners.protocol import Learner, LearnerLike, ModelT, ModelT_co
+from evalcore.learners.interface import as_learner
+from evalcore.learners.protocol import LearnerLike, ModelT, ModelT_co
 from evalcore.metrics import MetricLike
-from evalcore.results import Estimate
+from evalcore.shell.fits import from_device, is_traced_array
 from evalcore.splits import SplitsLike, TrainValidationTest
 from evalcore.splits.rows import Features
-from evalcore.validation.data.experiment import (
-    Experiment,
-    check_kernel,
-    checked_experiment,
-    features_for,
-)
-from evalcore.validation.data.splitting import plan_folds
-from evalcore.validation.fitting.routes import fit_all
-from evalcore.validation.scoring.final_model import HeldOutSet, estimate_on_test_set
-from evalcore.validation.scoring.out_of_fold import OutOfFold
-from evalcore.validation.scoring.run import predict_out_of_fold
+from evalcore.validation.data.experiment import Arguments
+from evalcore.validation.data.splitting import plan_splits
+from evalcore.validation.fitting.settings import Candidates
+from evalcore.validation.trials.routes import conduct
+from evalcore.validation.trials.trial import Proposal, TestRows
+from evalcore.validation.tuning.choice import Choice, choose, model_alone
 from evalcore.validation.tuning.grid import Grid, settings_of
 from evalcore.validation.tuning.rule import (
     Complexity,
     RuleName,
-    SelectionRule,
     by_simplicity,
-    one_standard_error,
     usual_complexity,
 )
 
@@ -99,9 +91,7 @@ class Search(Generic[ModelT_co]):
     @cached_property
     def pairwise(self) -> bool:
         """Whether `x` is a precomputed kernel or distance matrix."""
-        learner = as_learner(self.learner)
-        settings = settings_of(self.grid, learner)
-        return any(is_pairwise(with_settings(learner, setting)) for setting in settings)
+        return candidates_of(self).pairwise
 
     def fit(
         self,
@@ -127,76 +117,67 @@ class Search(Generic[ModelT_co]):
             FitError: If the learner fails on a split.
             ValueError: If the data, the grid or the splits are not valid.
         """
-        experiment = checked_experiment(
-            x, y, groups=groups, weights=weights, over=self.over, rng=key, backend=self.backend
+        given = Arguments(x, y, groups, weights, self.over, key, self.backend)
+        return required(run_search(self, candidates_of(self), given).model)
+
+
+def candidates_of(search: Search[ModelT]) -> Candidates[ModelT]:
+    """The search's learner, and each setting of its grid."""
+    learner = as_learner(search.learner)
+    return Candidates(learner, settings_of(search.grid, learner))
+
+
+def required(model: ModelT | None) -> ModelT:
+    """The chosen model, unless a traced choice could not pick it."""
+    if model is None:
+        raise TypeError(
+            "under jit, settings that are not real numbers may give models of other shapes, so "
+            "none is returned; fit the learner with best_params outside jit"
         )
-        return run_search(self, experiment).model
-
-
-@dataclass(frozen=True)
-class SearchOutcome(Generic[ModelT_co]):
-    """What a search found."""
-
-    learner: Learner[ModelT_co]
-    settings: list[dict[str, object]]
-    out_of_fold: OutOfFold
-    rule: SelectionRule
-    best: int
-    """The position of the chosen setting."""
-    model: ModelT_co
-    test_estimate: Estimate | None
-    """The model's score on separate test rows, if there were any."""
+    return model
 
 
 def run_search(
     search: Search[ModelT],
-    experiment: Experiment,
-    test: HeldOutSet | None = None,
-    level: float = 0.95,
-) -> SearchOutcome[ModelT]:
-    """Score each setting on the same splits, pick one, refit it, and score it on any `test`."""
+    candidates: Candidates[ModelT],
+    given: Arguments,
+    test: TestRows | None = None,
+    level: float | None = None,
+) -> Choice[ModelT]:
+    """Score each setting on the same splits, pick one, refit it, and at a `level` estimate it."""
     metric = metrics.get(search.metric)
-    learner = as_learner(search.learner)
-    settings = settings_of(search.grid, learner)
+    has_own_test = isinstance(search.splits, TrainValidationTest)
+    if has_own_test and test is not None:
+        raise ValueError("TrainValidationTest holds out its own test rows; leave test= out")
     is_one_se = search.rule == "one_se"
-    preference = (
-        by_simplicity(settings, search.complexity) if is_one_se else np.arange(len(settings))
+    settings = candidates.settings
+    by_preference = (
+        by_simplicity(settings, search.complexity) if is_one_se else range(len(settings))
     )
-    splits = search.splits
-    if isinstance(splits, TrainValidationTest):
-        if test is not None:
-            raise ValueError("TrainValidationTest holds out its own test rows; leave test= out")
-        experiment, splits, test = _set_test_rows_aside(experiment, splits, search)
-    folds = plan_folds(experiment, splits, metric, search.seeds)
-    (out_of_fold,) = predict_out_of_fold(learner, experiment, folds, [metric], settings=settings)
-    sign = 1 if direction_of(metric, search.higher_is_better) else -1
-    highest = int(np.argmax(sign * out_of_fold.means))
-    slack = one_standard_error(out_of_fold, highest) if is_one_se else 0.0
-    rule = SelectionRule(sign, preference, slack)
-    best = int(rule(out_of_fold.means))
-    model = fit_all(with_settings(learner, settings[best]), experiment)
-    test_estimate = None
-    if test is not None:
-        test_estimate = estimate_on_test_set(model, metric, experiment.targets, test, level)
-    return SearchOutcome(learner, settings, out_of_fold, rule, best, model, test_estimate)
-
-
-class ThreeWaySplit(NamedTuple):
-    """An experiment whose test rows have been taken out."""
-
-    experiment: Experiment
-    splits: list[tuple[HostArray, HostArray]]
-    """Its one split into training and validation rows."""
-    test: HeldOutSet
-
-
-def _set_test_rows_aside(
-    experiment: Experiment, splitter: TrainValidationTest, search: Search
-) -> ThreeWaySplit:
-    check_kernel(search, experiment.x, experiment.n, experiment.n)
-    targets = experiment.targets
-    train, validation, test = splitter.parts(experiment.n, targets.y, targets.groups)
-    kept = np.union1d(train, validation)
-    split = (np.searchsorted(kept, train), np.searchsorted(kept, validation))
-    held_out = HeldOutSet(features_for(search, experiment.x, test, kept), targets.take(test))
-    return ThreeWaySplit(experiment.take(kept, search), [split], held_out)
+    computation = bind(
+        choose,
+        metric=metric,
+        sign=1 if direction_of(metric, search.higher_is_better) else -1,
+        preference=tuple(by_preference),
+        is_one_se=is_one_se,
+        has_own_test=has_own_test,
+        level=level,
+    )
+    splits = partial(plan_splits, splits=search.splits, metric=metric, seeds=search.seeds)
+    proposal = Proposal(given, [candidates], [metric], splits, computation, test)
+    choice = cast(Choice[ModelT], conduct(proposal))
+    if choice.model is not None:
+        return choice
+    # The program could not return the model, so that takes another fit.
+    setting: Array | int = choice.best
+    if not is_traced_array(choice.best):
+        setting = 0
+        candidates = replace(candidates, settings=[settings[int(from_device(choice.best))]])
+    elif not choice.has_one_shape:
+        return choice
+    refit = bind(model_alone, setting=setting, has_own_test=has_own_test)
+    alone = Proposal(given, [candidates], [metric], splits, refit)
+    model = None if choice.has_one_shape else conduct(alone)[0]
+    if model is None:  # it is no pytree
+        model = conduct(alone, compiled=False)[0]
+    return choice._replace(model=cast(ModelT, model))

@@ -7,16 +7,17 @@ This allowance is our own.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
-import numpy as np
-
-from evalcore.splits import Folds
+from evalcore.base.arrays import clip, namespace, nan_to, ratio
+from evalcore.base.types import Array, Numeric
+from evalcore.splits.outline import Outline
 from evalcore.validation.data.splitting import DEFAULT_FOLDS
 from evalcore.validation.scoring.out_of_fold import InSample, OutOfFold
 from evalcore.validation.scoring.traits import perfect_score
 
 
-def design_effect(in_sample: InSample, held_out: float, perfect: float, folds: Folds) -> float:
+def design_effect(in_sample: InSample, held_out: Array, perfect: float, outline: Outline) -> Array:
     """n / (n − p), where the two scores bound the effective number of coefficients p.
 
     On m training rows, the ratio of training to test loss is (1 − p/m)² for squared errors, as in
@@ -28,15 +29,13 @@ def design_effect(in_sample: InSample, held_out: float, perfect: float, folds: F
     effect passes that of the default number of folds only as far as it would for least squares on
     these features, which is n / |n − features| on either side of n.
     """
-    if held_out == perfect:
-        return 1.0
-    loss_ratio = np.nan_to_num((in_sample.score - perfect) / (held_out - perfect), nan=0.0)
-    leverage = 1 - np.clip(loss_ratio, 0, 1)
-    most = max(DEFAULT_FOLDS, folds.n / max(abs(folds.n - 1 - in_sample.features), 1))
-    return float(min(1 / (1 - leverage / (1 + folds.overlap)), most))
+    loss_ratio = nan_to(ratio(in_sample.score - perfect, held_out - perfect, 1.0), 0.0)
+    leverage = 1 - clip(loss_ratio, 0.0, 1.0)
+    most = max(DEFAULT_FOLDS, outline.n / max(abs(outline.n - 1 - in_sample.features), 1))
+    return namespace(held_out).minimum(1 / (1 - leverage / (1 + outline.overlap)), most)
 
 
-def common_error(rows_error: float, df: float, learners: Sequence[OutOfFold]) -> float:
+def common_error(rows_error: Array, df: Array, learners: Sequence[OutOfFold]) -> Numeric:
     """The standard deviation of the factor that all rows' losses have in common.
 
     `rows_error` is the standard error of independent rows, with `df` degrees of freedom.
@@ -45,8 +44,9 @@ def common_error(rows_error: float, df: float, learners: Sequence[OutOfFold]) ->
     scores = [(x.in_sample, x.means[0]) for x in learners if x.in_sample is not None]
     if perfect is None or not scores:
         return 0.0
-    folds = learners[0].folds
-    effect = max(design_effect(fitted, held_out, perfect, folds) for fitted, held_out in scores)
+    xp = learners[0].xp
+    effects = (design_effect(*pair, perfect, learners[0].outline) for pair in scores)
+    effect = reduce(xp.maximum, effects)
     # The common factor is a χ² variable. Heavier tails than that are single rows' own.
-    loss = np.hypot.reduce([abs(held_out - perfect) for _, held_out in scores])
-    return float(np.sqrt(effect - 1) * min(rows_error, loss * np.sqrt(2 / (df + 1))))
+    loss = reduce(xp.hypot, (xp.abs(held_out - perfect) for _, held_out in scores))
+    return xp.sqrt(effect - 1) * xp.minimum(rows_error, loss * xp.sqrt(2 / (df + 1)))

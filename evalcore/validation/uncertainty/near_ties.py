@@ -10,11 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.base.arrays import ratio
+from evalcore.base.arrays import as_float, nan_to, ratio, segment_sum
 from evalcore.base.special import normal_cdf
-from evalcore.base.types import Array, HostArray
+from evalcore.base.types import Array
 from evalcore.formulas.summary import critical
 from evalcore.inference.limits import Intervals
+from evalcore.shell.numbering import factorize
 from evalcore.validation.scoring.out_of_fold import OutOfFold
 from evalcore.validation.scoring.traits import can_jump
 
@@ -29,26 +30,29 @@ def toward_constants(interval: Intervals, out_of_fold: OutOfFold, alpha: Array) 
     metric = out_of_fold.metric
     if not can_jump(metric) or out_of_fold.targets.y.ndim > 1:
         return interval
-    targets = out_of_fold.targets.take(out_of_fold.rows)
-    mass = targets.mass(metric)
-    classes, codes = np.unique(targets.y[mass > 0], return_inverse=True)
-    totals = np.bincount(codes, mass[mass > 0])
-    commonest = classes[totals.argmax()]
-    rarest = classes[totals.argmin()]
-    is_right = (out_of_fold.outputs[0] == targets.y).astype(float)
-    gains = mass * (is_right - (targets.y == commonest))
-    by_unit = np.bincount(out_of_fold.rows if targets.groups is None else targets.groups, gains)
-    z = ratio(np.abs(by_unit.sum()), float(np.linalg.norm(by_unit)), 0.0)
+    xp = out_of_fold.xp
+    targets = out_of_fold.targets
+    rows = out_of_fold.rows
+    mass = out_of_fold.mass
+    codes, classes = factorize(targets.y)
+    totals = segment_sum(mass, codes[rows], classes)
+    extremes = xp.stack([xp.argmax(totals), xp.argmin(xp.where(totals > 0, totals, np.inf))])
+    labels = targets.y[xp.argmax(codes[None, :] == extremes[:, None], axis=1)]
+    is_right = as_float(out_of_fold.outputs[0, ...] == targets.y[rows])
+    gains = mass * (is_right - as_float(codes[rows] == extremes[0]))
+    by_unit = segment_sum(gains, targets.units[rows], targets.most_units)
+    z = ratio(xp.abs(xp.sum(by_unit)), xp.sqrt(xp.sum(by_unit**2)), 0.0)
     chance = normal_cdf(critical(alpha) - z)
-    scores = _constant_scores(out_of_fold, targets.y, [commonest, rarest])
-    low = interval.low + chance * (np.fmin.reduce(scores) - interval.low)
-    high = interval.high + chance * (np.fmax.reduce(scores) - interval.high)
-    return interval.widened((np.fmin(low, interval.low), np.fmax(high, interval.high)))
+
+    scores = _constant_scores(out_of_fold, labels)
+    low = interval.low + chance * (xp.min(nan_to(scores, np.inf)) - interval.low)
+    high = interval.high + chance * (xp.max(nan_to(scores, -np.inf)) - interval.high)
+    return interval.widened((low, high), ~xp.all(xp.isnan(scores)))
 
 
-def _constant_scores(out_of_fold: OutOfFold, y: HostArray, labels: list[object]) -> HostArray:
+def _constant_scores(out_of_fold: OutOfFold, labels: Array) -> Array:
     """The score, on all test rows together, of always predicting each of `labels`."""
-    constant = replace(out_of_fold, outputs=np.stack([np.full_like(y, label) for label in labels]))
-    one_part = np.zeros_like(out_of_fold.split)
+    outputs = out_of_fold.xp.broadcast_to(labels[:, None], (2, out_of_fold.rows.shape[0]))
+    constant = replace(out_of_fold, outputs=outputs)
     with warnings.catch_warnings(action="ignore"):  # scikit-learn's, of a class never predicted
-        return np.concatenate([constant.by_part(i, one_part) for i in range(len(labels))])
+        return constant.by_part(np.zeros_like(out_of_fold.lengths))[:, 0]

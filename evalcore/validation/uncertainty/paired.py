@@ -2,12 +2,11 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-import numpy as np
-
 from evalcore import exact
-from evalcore.base.arrays import as_float
+from evalcore.base.arrays import namespace, ratio
+from evalcore.base.checks import Checked
 from evalcore.base.special import beta_cdf
-from evalcore.base.types import Array, HostArray
+from evalcore.base.types import Array
 from evalcore.formulas.p_values import t_test
 from evalcore.formulas.summary import Summary
 from evalcore.inference.inversion import alpha_grid, cautious
@@ -23,7 +22,7 @@ from evalcore.validation.uncertainty.interval import (
     union,
 )
 from evalcore.validation.uncertainty.variance import (
-    VarianceEstimate,
+    Variances,
     conservative_variances,
     corrected_variance,
     pooled_rows,
@@ -31,29 +30,32 @@ from evalcore.validation.uncertainty.variance import (
 
 LearnerTest: TypeAlias = Literal["corrected_t", "5x2cv_t", "5x2cv_f", "mcnemar", "sign", "wilcoxon"]
 
+RANK_TESTS = ("sign", "wilcoxon")
+"""These are SciPy's, and so cannot be traced."""
+
 
 class PairedOutcome(NamedTuple):
     """A test's p-value, and the variances whose intervals go with that test."""
 
     p_value: PValue
-    variances: list[VarianceEstimate]
+    variances: Variances
 
 
 def compare_over_splits(
-    a: OutOfFold, b: OutOfFold, differences: HostArray, test: LearnerTest | None, question: Question
-) -> Comparison:
+    a: OutOfFold, b: OutOfFold, differences: Array, test: LearnerTest | None, question: Question
+) -> Checked[Comparison]:
     """The comparison from several splits, whose scores have these `differences`, A − B."""
     confidence = question.confidence
     alternative = confidence.alternative
-    pooled = pooled_rows(a, b)
-    mean = as_float(differences @ a.proportions)
-    is_rank_test = test in ("sign", "wilcoxon")
+    pooled = yield from pooled_rows(a, b)
+    mean = a.xp.vecdot(differences, a.proportions)
+    is_rank_test = test in RANK_TESTS
     if test is None:
-        both = conservative_variances(differences, pooled, a, b)
+        both = yield from conservative_variances(differences, pooled, a, b)
         p_value, variances = _t_tests(mean, both.widest_first, alternative)
     elif test == "corrected_t":
-        corrected = corrected_variance(differences, a.proportions, a.folds.overlap)
-        p_value, variances = _t_tests(mean, [corrected], alternative)
+        corrected = corrected_variance(differences, a.proportions, a.outline.overlap)
+        p_value, variances = _t_tests(mean, corrected, alternative)
     elif is_rank_test:
         p_value, variances = _rank_test(a, b, differences, test, alternative)
     else:
@@ -61,10 +63,10 @@ def compare_over_splits(
     value = mean[None, None]
     interval = union(pooled, value, variances, alpha_grid(pooled.xp, confidence))
     interval = interval.clipped(value, pooled.range)
-    interval = interval.noting(Note.FOLDS_OVERLAP, is_rank_test and not a.folds.is_disjoint)
+    interval = interval.noting(Note.FOLDS_OVERLAP, is_rank_test and a.outline.overlap > 0)
     estimates = (
-        cross_validated_estimate(a, confidence.level),
-        cross_validated_estimate(b, confidence.level),
+        (yield from cross_validated_estimate(a, confidence.level)),
+        (yield from cross_validated_estimate(b, confidence.level)),
         learner_estimate(interval, confidence, value, pooled, a),
     )
     if test is None:
@@ -72,35 +74,31 @@ def compare_over_splits(
     return conclude(estimates, interval, p_value, question, test_is_named=test is not None)
 
 
-def _t_tests(
-    value: Array, variances: list[VarianceEstimate], alternative: Alternative
-) -> PairedOutcome:
+def _t_tests(value: Array, variances: Variances, alternative: Alternative) -> PairedOutcome:
     """The largest p-value of the t tests with these variances, under the first one's name."""
-    p_values = [t_test(Summary(value, x.std_error, x.df), alternative) for x in variances]
-    return PairedOutcome(PValue.of(as_float(np.max(p_values)), variances[0].method), variances)
+    p_values = t_test(Summary(value, variances.std_error, variances.df), alternative)
+    return PairedOutcome(PValue.of(namespace(value).max(p_values), variances.method), variances)
 
 
 def _rank_test(
-    a: OutOfFold, b: OutOfFold, differences: HostArray, test: LearnerTest, alternative: Alternative
+    a: OutOfFold, b: OutOfFold, differences: Array, test: LearnerTest, alternative: Alternative
 ) -> PairedOutcome:
     """The sign test or Wilcoxon's (1945) test of independent splits, beside a plain t interval."""
     rank_test = exact.sign_test if test == "sign" else exact.wilcoxon
     result = rank_test(a.scores[0], b.scores[0], alternative=alternative)
     variance = corrected_variance(differences, a.proportions, overlap=0.0)._replace(method="t")
-    return PairedOutcome(PValue(result.p_value, result.method_code), [variance])
+    return PairedOutcome(PValue(result.p_value, result.method_code), variance)
 
 
-def _five_by_two(
-    differences: HostArray, test: LearnerTest, alternative: Alternative
-) -> PairedOutcome:
+def _five_by_two(differences: Array, test: LearnerTest, alternative: Alternative) -> PairedOutcome:
     """Dietterich's (1998) t test, or Alpaydın's (1999) combined F test."""
-    within_rounds = float(np.mean(np.diff(differences.reshape(5, 2)) ** 2) / 2)
-    variance = VarianceEstimate(as_float(within_rounds**0.5), as_float(5), "5x2cv_t")
+    xp = namespace(differences)
+    within_rounds = xp.mean((differences[1::2] - differences[::2]) ** 2) / 2
+    variance = Variances.of(xp.sqrt(within_rounds), 5, "5x2cv_t")
     if test == "5x2cv_t":  # its numerator is the first split's difference alone
-        return _t_tests(differences[0], [variance], alternative)
+        return _t_tests(differences[0], variance, alternative)
     if alternative != "two-sided":
         raise ValueError("the 5×2cv F test has no one-sided form")
     # The upper tail of F(10, 5) at mean_square / within_rounds, as an incomplete beta function.
-    mean_square = float(np.mean(differences**2))
-    x = within_rounds / (within_rounds + 2 * mean_square) if mean_square else 1.0
-    return PairedOutcome(PValue.of(beta_cdf(2.5, 5, x), "5x2cv_f"), [variance])
+    x = ratio(within_rounds, within_rounds + 2 * xp.mean(differences**2), 1.0)
+    return PairedOutcome(PValue.of(beta_cdf(2.5, 5, x), "5x2cv_f"), variance)

@@ -1,0 +1,124 @@
+"""Coordinates in which neither the features' scales nor their collinearity costs accuracy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalcore.base.arrays import as_float, epsilon, is_single_precision, namespace, ratio
+from evalcore.base.types import Array, Numeric
+from evalcore.shell.chunks import chunked_sum
+from evalcore.shell.shortcuts import surely
+
+
+class Scatter(NamedTuple):
+    """The weighted means of the features, and their sums of products about those means."""
+
+    centre: Array
+    products: Array
+    with_targets: Array
+    """The same with each row of the targets, of shape (outputs, features)."""
+    total: Array
+    """Of the weights."""
+
+
+def scatter_of(x: Array, weights: Array | None, targets: Array | None) -> Scatter:
+    """By the corrected two-pass algorithm (Chan, Golub and LeVeque 1983)."""
+    xp = namespace(x)
+    rows, width = x.shape
+    importance = xp.ones(rows) if weights is None else weights
+    total = xp.sum(importance)
+    rough = xp.matmul(importance, x) / total
+    factors = importance[None, :]
+    if targets is not None:
+        factors = xp.concat([factors, importance * targets])
+
+    def of_rows(x: Array, factors: Array) -> Array:
+        centred = x.T - rough
+        root = centred if weights is None else centred * xp.sqrt(factors[0, :, None])
+        return xp.concat([xp.matmul(root.T, root), xp.matmul(factors, centred)])
+
+    sums = chunked_sum(of_rows, x.T, factors)
+    offset = sums[width, :] / total
+    products = sums[:width, :] - total * offset * offset[:, None]
+    with_targets = sums[width + 1 :, :] - xp.sum(factors[1:, :], axis=1, keepdims=True) * offset
+    return Scatter(rough + offset, products, with_targets, total)
+
+
+class Whitening(NamedTuple):
+    """Features less their centre, times `matrix`, have a covariance plus penalty of 1."""
+
+    matrix: Array
+    """An axis along which the features differ by rounding alone has a column of zeros."""
+    scatter: Scatter
+    """Of the whitened features, but with the centre of the original ones."""
+    stretch: Array
+    """The most by which rounding errors in that scatter were magnified."""
+
+
+def whitening_of(
+    x: Array, weights: Array | None, l2: Numeric, targets: Array | None = None
+) -> Whitening:
+    """Scale the features, and turn them onto their principal axes.
+
+    Sums of products in float32 cannot tell nearly collinear features apart. So there the first
+    round keeps every axis, and a second one whitens its outcome, as in the shifted Cholesky QR of
+    Fukaya, Kannan, Nakatsukasa, Yamamoto and Yanagisawa (2020).
+    """
+    xp = namespace(x)
+    scatter = scatter_of(x, weights, targets)
+    ridge = l2 / scatter.total
+    variance = xp.linalg.diagonal(scatter.products) / scatter.total
+    varies = variance > (epsilon(x) * scatter.centre) ** 2
+    scale = as_float(varies) / xp.sqrt(xp.where(varies, variance + ridge, 1.0))
+    basis = xp.eye(x.shape[1]) * scale
+
+    def penalized(scatter: Scatter, basis: Array) -> Array:
+        return scatter.products / scatter.total + ridge * xp.matmul(basis.T, basis)
+
+    scatter = _turned(scatter, basis)
+    full_rank = xp.eye(x.shape[1]) * xp.where(varies, scale, 1.0)
+    if is_single_precision(x):
+        values, axes = xp.linalg.eigh(penalized(scatter, basis))
+        floor = 1000 * epsilon(x) * xp.maximum(xp.max(values), 1.0)
+        turn = axes / xp.sqrt(xp.abs(values) + floor)
+        basis = xp.matmul(basis, turn)
+        full_rank = xp.matmul(full_rank, turn)
+        rough = xp.matmul(x - scatter.centre, basis)
+        scatter = scatter_of(rough, weights, targets)._replace(centre=scatter.centre)
+    axes, factors = inverse_root(penalized(scatter, basis))
+    is_resolved = factors > 0
+    turn = axes * factors
+    matrix = xp.matmul(basis, turn)
+    if not surely(xp.all(is_resolved)):
+        # Any penalty keeps the coefficients at right angles to the axes that the features lack.
+        # Those are the first, and taking them off changes no whitened feature.
+        lacking = xp.linalg.qr(xp.matmul(full_rank, axes))[0] * as_float(~is_resolved)
+        matrix = matrix - xp.matmul(lacking, xp.matmul(lacking.T, matrix))
+    return Whitening(matrix, _turned(scatter, turn), xp.max(factors) ** 2)
+
+
+def inverse_root(matrix: Array) -> tuple[Array, Array]:
+    """The axes of a scatter matrix, and factors that make it 1 along each: 0 if it is singular."""
+    xp = namespace(matrix)
+    values, axes = xp.linalg.eigh(matrix)
+    is_resolved = values > 32 * epsilon(matrix) * xp.max(values)
+    return axes, as_float(is_resolved) / xp.sqrt(xp.where(is_resolved, values, 1.0))
+
+
+def _turned(scatter: Scatter, matrix: Array) -> Scatter:
+    xp = namespace(matrix)
+    products = xp.matmul(matrix.T, xp.matmul(scatter.products, matrix))
+    return scatter._replace(products=products, with_targets=xp.matmul(scatter.with_targets, matrix))
+
+
+def middle_penalty(penalties: Array) -> Array:
+    """The power of two in the middle of the positive penalties, or 0 if there are none.
+
+    The features are whitened once, for this penalty. No fit depends on it but by rounding, and
+    as a step function it keeps derivatives out of the eigendecompositions.
+    """
+    xp = namespace(penalties)
+    is_positive = penalties > 0
+    exponents = xp.log2(xp.where(is_positive, penalties, 1.0))
+    mean = ratio(xp.sum(exponents), as_float(xp.count_nonzero(is_positive)), -np.inf)
+    return 2.0 ** xp.round(mean)
