@@ -28,9 +28,9 @@ FACTORS = ("weights", "costs")
 def program(function: Callable[P, T]) -> Callable[P, T]:
     """Make a public call work on any mesh, and run as one program if its data is on a device.
 
-    Its data is its positional parameters, and the `DATA_KEYWORDS`. Host data joins
-    that on the device if it loses no digit by it. If it would, or a check fails, the call is made
-    step by step, which gives the answer or the error that it gives on the host.
+    Its data is its positional parameters, and the `DATA_KEYWORDS`. Host data joins the rest on the
+    device, unless it would lose digits. Then, or if a check fails, the call goes step by step, and
+    gives the answer or the error that it gives on the host.
     """
     return _public(function, per_entry=False)
 

@@ -7,6 +7,7 @@ import pytest
 
 import evalcore as ec
 from evalcore import distributions, intervals, losses, metrics, significance, stream
+from tests.assess.test_everywhere import CALLS, A, B
 
 RNG = np.random.default_rng(0)
 Y = np.arange(40) % 2
@@ -43,13 +44,6 @@ TRACEABLE = {
     "distributions": lambda y, x: distributions.binomial_cdf(y[:, None], jnp.arange(1, 3), 0.5),
     "stream": streamed,
 }
-EAGER = {
-    "estimate": lambda y, x: ec.estimate("roc_auc", y, x[:, 0]).low,
-    "bootstrap": lambda y, x: ec.bootstrap("mean", x, resamples=20).interval().low,
-    "leaderboard": lambda y, x: ec.leaderboard("mae", y, {"a": x[:, 0], "b": x[:, 1]}).p_values,
-    "exact": lambda y, x: ec.exact.wilcoxon(*x.T).p_value,
-    "stream": lambda y, x: streamed(y, x)[0]["r2"].low,
-}
 
 
 def strictly(call):
@@ -69,10 +63,11 @@ def test_under_jit(name):
     assert jax.tree.leaves(jax.eval_shape(strictly(TRACEABLE[name]), Y, X))
 
 
-@pytest.mark.parametrize("name", EAGER)
+@pytest.mark.parametrize("name", CALLS)
 def test_eagerly(name):
-    data = jax.device_put((Y, X))
-    np.testing.assert_array_equal(strictly(EAGER[name])(*data), EAGER[name](*data))
+    call = CALLS[name][0]
+    data = jax.device_put((A, B))
+    assert strictly(call)(*data) == call(*data)
 
 
 def test_as_one_program_on_a_device(on_device):
