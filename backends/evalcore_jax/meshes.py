@@ -6,6 +6,7 @@ results go.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from math import prod
 from typing import cast
 
@@ -24,9 +25,13 @@ def is_spread(x: Array) -> bool:
 
 
 def _spec_like(shape: Shape, layouts: Sequence[tuple[Shape, PartitionSpec]]) -> PartitionSpec:
-    """As the first split array whose leading axes are `shape`, such as logits for their labels."""
-    specs = (tuple(spec)[: len(shape)] for own, spec in layouts if own[: len(shape)] == shape)
-    return next((PartitionSpec(*spec) for spec in specs if any(spec)), EVERYWHERE)
+    """As the first split array with the same leading axes, such as logits for their labels."""
+    for own, spec in layouts:
+        alike = takewhile(lambda axis: axis[0] == axis[1], zip(shape, own, spec, strict=False))
+        names = [name for _, _, name in alike]
+        if any(names):
+            return PartitionSpec(*names)
+    return EVERYWHERE
 
 
 def together(arrays: Sequence[Array | HostArray]) -> list[Array]:

@@ -77,6 +77,14 @@ def test_results_that_are_sharded_print_and_index():
     assert float(stacked[2].p_value) == pytest.approx(expected, rel=1e-4)
 
 
+def test_probabilities_are_sharded_as_their_rows():
+    x = X.reshape(100, 4)
+    model = ec.learners.Logistic().fit(0, x, np.arange(100) % 3)
+    found = jax.jit(model.predict_proba)(spread(x))
+    assert found.sharding.shard_shape(found.shape) == (25, 3)
+    np.testing.assert_allclose(found, model.predict_proba(x), rtol=1e-5)
+
+
 def test_losses_beside_float64_keep_its_digits_and_the_sharding():
     truth = X.astype(float) + 1e-9
     found = ec.losses.absolute(truth, spread(X))

@@ -43,6 +43,11 @@ TRACEABLE = {
     ),
     "distributions": lambda y, x: distributions.binomial_cdf(y[:, None], jnp.arange(1, 3), 0.5),
     "stream": streamed,
+    "ridge": lambda y, x: ec.learners.Ridge().fit(0, x, y).predict(x),
+    "logistic": lambda y, x: ec.learners.Logistic(classes=2).fit(0, x, y).predict_proba(x),
+    "select": lambda y, x: (
+        ec.select(ec.learners.Ridge(), {"l2": [1.0, 9.0]}, x, y, metric="mse", splits=2).estimate
+    ),
 }
 
 
