@@ -126,6 +126,7 @@ class _IntegerInfo(Protocol):
 
 class _LinearAlgebra(_Functions, Protocol):
     def eigh(self, x: Array, /) -> tuple[Array, Array]: ...
+    def qr(self, x: Array, /) -> tuple[Array, Array]: ...
 
 
 class Namespace(_Functions, Protocol):

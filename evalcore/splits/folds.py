@@ -127,12 +127,10 @@ class Folds(Record):
             return np.array(self.orders[split].test)
         return self.test_codes.contains(self.codes[self.round[split]], split).nonzero()[0]
 
-    def _in_range(self, limits: CodeRange, splits: Array) -> Array:
-        xp = namespace(self.codes)
-        start: Array = xp.take(limits.start, splits)
-        stop: Array = xp.take(limits.stop, splits)
-        codes = self._codes_of(splits)
-        return (codes >= start[:, None]) & (codes < stop[:, None])
+    def _in_range(self, codes: Array, limits: CodeRange, splits: Array) -> Array:
+        xp = namespace(codes)
+        start, stop = (xp.astype(xp.take(x, splits), codes.dtype)[:, None] for x in limits)
+        return (codes >= start) & (codes < stop)
 
     def _codes_of(self, splits: Array) -> Array:
         xp = namespace(self.codes)
@@ -143,12 +141,14 @@ class Folds(Record):
 
         Its shape does not depend on the codes, so it can be part of a compiled program.
         """
-        return self._in_range(self.test_codes, splits)
+        return self._in_range(self._codes_of(splits), self.test_codes, splits)
 
     def train_weights(self, splits: Array) -> Array:
         """How often each of `splits` trains on each row, in the shape of `test_mask`."""
-        in_train = as_float(self._in_range(self.train_codes, splits) & ~self.test_mask(splits))
-        return in_train * as_float(self._codes_of(splits)) if self.resampled else in_train
+        codes = self._codes_of(splits)
+        in_test = self._in_range(codes, self.test_codes, splits)
+        in_train = as_float(self._in_range(codes, self.train_codes, splits) & ~in_test)
+        return in_train * as_float(codes) if self.resampled else in_train
 
     def sizes(self) -> SplitSizes:
         """Each split's numbers of training and test rows, from counts of the codes."""

@@ -63,6 +63,14 @@ def _logistic_fits(grid: PenaltyGrid) -> Array:
     if problem.family == "binomial":
         in_class = xp.concat([in_class, 1 - in_class])
 
+    def splits_of(block: Array) -> Array:
+        """The last block is filled up with the last split."""
+        return xp.minimum(block * batch + xp.arange(batch), len(folds) - 1)
+
+    def has_every_class(block: Array) -> Array:
+        weights = grid.fit_weights(folds.train_weights(splits_of(block)))
+        return xp.all(xp.matmul(weights, in_class.T) > 0, axis=1)
+
     def of_penalty(index: Array) -> Array:
         penalty = problem.penalty(grid.penalties[index])
         all_rows = grid.fit_weights(xp.ones((1, folds.n)))
@@ -75,9 +83,7 @@ def _logistic_fits(grid: PenaltyGrid) -> Array:
         inverse_hessian = problem.inverse_hessian(start, training_fraction * all_rows, penalty)
 
         def of_block(block: Array) -> Array:
-            # The last block is filled up with the last split.
-            splits = xp.minimum(block * batch + xp.arange(batch), len(folds) - 1)
-            weights = grid.fit_weights(folds.train_weights(splits))
+            weights = grid.fit_weights(folds.train_weights(splits_of(block)))
             theta, converged = lbfgs(
                 lambda theta: problem.gradient(theta, weights, penalty),
                 lambda _: inverse_hessian,
@@ -86,15 +92,15 @@ def _logistic_fits(grid: PenaltyGrid) -> Array:
                 memory=LBFGS_MEMORY,
                 max_iterations=grid.max_iterations,
             )
-            # Without a penalty, or without one of the classes, there may be no minimum.
-            has_all = xp.all(xp.matmul(weights, in_class.T) > 0, axis=1)
-            is_minimum = converged & has_all & (grid.penalties[index] > 0)
-            return xp.where(is_minimum[:, None], xp.reshape(theta, (batch, -1)), nan)
+            return xp.where(converged[:, None], xp.reshape(theta, (batch, -1)), nan)
 
         solved = backend.map(of_block, blocks, batch * size, grid.mesh)
         return xp.reshape(solved, (blocks * batch, -1))[: len(folds), :]
 
-    return backend.map(of_penalty, grid.penalties.shape[0], blocks * batch * size)
+    solved = backend.map(of_penalty, grid.penalties.shape[0], blocks * batch * size)
+    # Without a penalty, or without one of the classes, there may be no minimum.
+    has_all = xp.reshape(backend.map(has_every_class, blocks, batch * size), (-1, 1))
+    return xp.where((grid.penalties > 0)[:, None, None] & has_all[: len(folds), :], solved, nan)
 
 
 def _ridge_fits(

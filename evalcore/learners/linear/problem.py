@@ -115,10 +115,10 @@ def whitened(
     The penalty still applies to the original coefficients, so the minimum is the same.
     """
     xp = namespace(x)
-    width = x.shape[1]
     matrix, scatter, _ = whitening_of(x, weights, l2)
     centre = scatter.centre
-    slopes = xp.concat([matrix, xp.zeros((width, 1))], axis=1)
+    slopes = xp.concat([matrix, xp.zeros((x.shape[1], 1))], axis=1)
+    width = matrix.shape[1]
     is_intercept = as_float(xp.arange(width + 1) == width)
 
     def transformed(x: Array) -> tuple[Array]:

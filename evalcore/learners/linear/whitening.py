@@ -65,6 +65,12 @@ def whitening_of(
     Fukaya, Kannan, Nakatsukasa, Yamamoto and Yanagisawa (2020).
     """
     xp = namespace(x)
+    if x.shape[1] > x.shape[0]:  # penalized coefficients lie in the span of the centred rows
+        moved = x - x[:1, :]
+        span, triangle = xp.linalg.qr(moved.T)
+        matrix, scatter, stretch = whitening_of(triangle.T, weights, l2, targets)
+        centre = x[0, :] + xp.matmul(span, scatter.centre)
+        return Whitening(xp.matmul(span, matrix), scatter._replace(centre=centre), stretch)
     scatter = scatter_of(x, weights, targets)
     ridge = l2 / scatter.total
     variance = xp.linalg.diagonal(scatter.products) / scatter.total
