@@ -28,6 +28,9 @@ from evalcore.shell.shortcuts import nonzero_columns
 MOST_TRANSFORMED = 64
 """The widest table whose sums at all flips are held at once."""
 
+MIXING_ROUNDS = 6
+"""Four leave a trace of the order in periodic data. Six do as well as a shuffle."""
+
 BITS_AT_ONCE = 5
 """The transform is a product with a small Hadamard matrix for each few bits of the codes."""
 
@@ -62,9 +65,15 @@ def _codes(backend: Backend, key: Key, units: int, bits: int) -> Array:
     """Distinct while there are enough, since units with one code always flip together."""
     if units == bits:
         return 2 ** backend.xp.arange(bits)
-    if units <= 2**bits:
-        return backend.random.permutations(key, 1, 2**bits)[0, :units]
-    return backend.random.integers(key, 2**bits, (units,))
+    if units > 2**bits:
+        return backend.random.integers(key, 2**bits, (units,))
+    # A random mixing function, each step of which is one-to-one, so that nothing is sorted.
+    codes = backend.xp.arange(units)
+    drawn = backend.random.integers(key, 2**bits, (MIXING_ROUNDS, 2))
+    for step in range(MIXING_ROUNDS):
+        codes = (codes * (drawn[step, 0] | 1) + drawn[step, 1]) & (2**bits - 1)
+        codes = codes ^ (codes >> ceil_div(bits, 2))
+    return codes
 
 
 @cache

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import linalg, stats
 from sklearn import linear_model
 from sklearn import metrics as sk
 
@@ -17,7 +17,7 @@ from evalcore.backend import load
 from evalcore.inputs.units import DesignArguments
 from evalcore.metrics.rows import encode
 from evalcore.metrics.sample import tabulate
-from evalcore.resampling import sweep
+from evalcore.resampling import flips, sweep
 from evalcore.resampling.draws import draw_subsets, stratum_codes
 from evalcore.resampling.plan import Resampling
 from evalcore.resampling.rotations import lay_out
@@ -200,3 +200,24 @@ def test_arrays_long_enough_to_be_chunked(rng):
 def test_the_jackknife_of_a_long_median_has_its_asymptotic_error(rng):
     found = ec.jackknife("median", rng.normal(size=40_000)).std_error
     assert found == pytest.approx((np.pi / 2 / 40_000) ** 0.5, rel=0.15)
+
+
+@pytest.mark.parametrize(("units", "bits"), [(2, 1), (20, 14), (1000, 10), (5000, 20)])
+def test_few_units_get_distinct_codes(backend, units, bits):
+    engine = load(backend)
+    codes = np.asarray(flips._codes(engine, engine.random.key(0), units, bits))
+    assert len(set(codes)) == units
+    assert 0 <= codes.min() <= codes.max() < 2**bits
+
+
+def test_the_codes_keep_no_trace_of_periodic_rows(rng):
+    """The p-value varies as little with them as with codes that are truly shuffled."""
+    engine, values = load("numpy"), np.resize([1.0, -1.0, 2.0, -2.0], 1000) + 0.095
+    signs = linalg.hadamard(1024)
+
+    def spread(each):
+        sums = np.abs([np.bincount(codes, values, 1024) for codes in each] @ signs)
+        return np.std(np.mean(sums >= sums[:, :1] - 1e-9, axis=1))
+
+    mixed = (flips._codes(engine, engine.random.key(seed), 1000, 10) for seed in range(400))
+    assert spread(mixed) < 1.2 * spread(rng.permutation(1024)[:1000] for _ in range(400))

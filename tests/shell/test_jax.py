@@ -132,6 +132,16 @@ def test_distribution_functions_match_scipy_in_float32():
     )
 
 
+@pytest.mark.parametrize("metric", ["mean", "accuracy"])
+def test_quantiles_that_need_no_data_compile_no_solver(metric):
+    def program(**options):
+        data = (TRUTH[0],) * len(ec.metrics.get(metric).arguments)
+        return jax.jit(lambda *x: ec.estimate(metric, *x, **options)).lower(*data).as_text()
+
+    assert "stablehlo.while" not in program()
+    assert "stablehlo.while" in program(weights=np.abs(A[0]))
+
+
 def test_results_are_frozen_plain_data(backend):
     result = ec.compare("mse", TRUTH[0], A[0], B[0], backend=backend, margin=0.5)
     assert json.loads(json.dumps(result.to_dict())) == pickle.loads(pickle.dumps(result)).to_dict()
