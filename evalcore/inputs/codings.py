@@ -178,11 +178,11 @@ def require_counted_from_zero(truth: Array, scores: Array, mask: Mask) -> Checke
     truth = as_float(truth)
 
     def fits_shifted() -> Array:
-        numbers = as_float(scores)
-        highest = xp.max(numbers, axis=1)
+        numbers = scores if is_real(scores) else as_float(scores)
+        highest = xp.reshape(xp.max(numbers, axis=-1), (-1,))
 
         def is_highest(label: Array) -> Array:
-            has_column = label < scores.shape[1]
+            has_column = label < scores.shape[-1]
             column = as_integer(xp.where(has_column, label, 0.0))
             return has_column & (at_column(numbers, column) == highest)
 
@@ -193,8 +193,8 @@ def require_counted_from_zero(truth: Array, scores: Array, mask: Mask) -> Checke
     yield Check(
         ~shifted,
         "truth has no class 0, and the scores fit it better if it counts from 1. Say which label "
-        f"each column is for, with classes=range(1, {scores.shape[1] + 1}) or "
-        f"classes={scores.shape[1]}",
+        f"each column is for, with classes=range(1, {scores.shape[-1] + 1}) or "
+        f"classes={scores.shape[-1]}",
     )
 
 

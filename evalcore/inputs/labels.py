@@ -150,5 +150,7 @@ def true_column(truth: Array, scores: Array, classes: Classes | None) -> Checked
 
 
 def at_column(scores: Array, column: Array) -> Array:
-    """Each row's score in its own `column`."""
-    return namespace(scores).take_along_axis(scores, column[:, None], axis=1)[:, 0]
+    """Each entry's score in its own `column`. The entries may be on several axes of `scores`."""
+    xp = namespace(scores)
+    column = xp.reshape(column, (*scores.shape[:-1], 1))
+    return xp.reshape(xp.take_along_axis(scores, column, axis=-1), (-1,))

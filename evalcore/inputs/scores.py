@@ -8,20 +8,27 @@ from evalcore.base.checks import Check, Checked
 from evalcore.base.types import Array
 from evalcore.inputs.labels import at_column
 from evalcore.shell.checks import numbers
+from evalcore.shell.placement import compiled
 from evalcore.shell.shortcuts import surely
 
 PROBABILITY_SLACK = 1e-3  # saved softmax outputs overshoot 1 a little
 ROW_SUM_SLACK = 2e-2  # bfloat16, or a file with two decimals
 
 
+def as_rows(scores: Array) -> Array:
+    """A vector as it is, or class scores as a matrix with a row for each entry."""
+    return namespace(scores).reshape(scores, (-1, scores.shape[-1])) if scores.ndim > 2 else scores
+
+
 def as_scores(prediction: Array) -> Checked[Array]:
     """Scores or logits, which may be infinite."""
-    return numbers(prediction, "prediction", infinite=True)
+    return numbers(as_rows(prediction), "prediction", infinite=True)
 
 
 def probabilities(prediction: Array, from_logits: bool | None = False) -> Checked[Array]:
     """A vector of the positive class's probability, or a matrix of every class's."""
     xp = namespace(prediction)
+    prediction = as_rows(prediction)
     if from_logits:
         if prediction.ndim == 2:
             return xp.exp((yield from log_softmax(prediction)))
@@ -59,28 +66,38 @@ def _distribution(p: Array, rule: str, subject: str) -> Checked[Array]:
     return xp.where((p < 0) | (p > 1), clip(p, 0.0, 1.0), p)  # `clip` alone halves the gradient
 
 
-def _class_scores(prediction: Array) -> Checked[Array]:
-    """A matrix of scores. The caller finds NaN in what it reduces a row to, which saves a pass."""
-    return as_float(prediction) if is_real(prediction) else (yield from as_scores(prediction))
+# The functions up to `softmax_loss` suit a language model's logits. They reduce the classes before
+# they flatten the entries, which may be sharded along any axis. They widen the logits only where
+# XLA can fuse that into a sum. And they look for NaN in what a row comes down to, not in the row.
+
+
+def _real(prediction: Array) -> Checked[Array]:
+    return prediction if is_real(prediction) else (yield from numbers(prediction, "prediction"))
+
+
+def _flat(x: Array) -> Array:
+    return namespace(x).reshape(x, (-1,))
 
 
 def top_column(prediction: Array) -> Checked[Array]:
-    """The first column with each row's highest score."""
-    scores = yield from _class_scores(prediction)
-    column = namespace(scores).argmax(scores, axis=1)  # to which a NaN is the highest
+    """The first column with each entry's highest score."""
+    scores = yield from _real(prediction)
+    column = _flat(namespace(scores).argmax(scores, axis=-1))  # to which a NaN is the highest
     yield from as_scores(at_column(scores, column))
     return column
 
 
 def _log_sum_exp(logits: Array) -> Checked[tuple[Array, Array]]:
-    """In two columns, which are not added so as to keep the digits: the largest, and the rest."""
+    """In two terms, which are not added so as to keep the digits: the largest, and the rest."""
     xp = namespace(logits)
-    largest = xp.max(logits, axis=1, keepdims=True)
-    yield Check(~xp.isinf(largest), "the largest logit of a row must be finite", largest)
+    largest = as_float(xp.max(logits, axis=-1, keepdims=True))
+    rule = "the largest logit of a row must be finite"
+    yield Check(~xp.isinf(_flat(largest)), rule, _flat(largest))
     # The softmax is the same under any shift, so the shift needs no derivative.
     largest = backend_of(logits).with_derivative(_no_change, largest, largest)
-    rest = xp.log(xp.sum(xp.exp(logits - largest), axis=1, keepdims=True))
-    return largest, (yield from as_scores(rest))  # a sum keeps a NaN, where XLA's `max` may not
+    rest = xp.log(xp.sum(xp.exp(as_float(logits) - largest), axis=-1, keepdims=True))
+    yield from as_scores(_flat(rest))  # a sum keeps a NaN, where XLA's `max` may not
+    return largest, rest
 
 
 def _no_change(dx: Array, x: Array) -> Array:
@@ -88,24 +105,26 @@ def _no_change(dx: Array, x: Array) -> Array:
 
 
 def log_softmax(prediction: Array) -> Checked[Array]:
-    logits = yield from _class_scores(prediction)
+    logits = yield from _real(prediction)
     largest, rest = yield from _log_sum_exp(logits)
-    return logits - largest - rest
+    return as_float(logits) - largest - rest
 
 
 def softmax_loss(prediction: Array, column: Array) -> Checked[Array]:
-    """Minus `log_softmax` in each row's own `column`, with no array of the others."""
-    logits = yield from _class_scores(prediction)
+    """Minus `log_softmax` in each entry's own `column`, with no array of the others."""
+    logits = yield from _real(prediction)
     largest, rest = yield from _log_sum_exp(logits)
-    loss = rest[:, 0] - (at_column(logits, column) - largest[:, 0])
-    return backend_of(logits).with_derivative(_loss_change, loss, logits, column, largest, rest)
+    loss = _flat(rest) - (as_float(at_column(logits, column)) - _flat(largest))
+    change = compiled(_loss_change, logits)  # so that it is one pass outside `jit` too
+    return backend_of(logits).with_derivative(change, loss, logits, column, largest, rest)
 
 
 def _loss_change(dx: Array, logits: Array, column: Array, largest: Array, rest: Array) -> Array:
     """The gradient is softmax − one-hot. Stated so, it is one pass, and stores no softmax."""
     xp = namespace(logits)
-    slopes = xp.exp(logits - largest - rest) - as_float(one_hot(column, logits.shape[1]))
-    return xp.sum(slopes * dx, axis=1)
+    is_true = one_hot(xp.reshape(column, logits.shape[:-1]), logits.shape[-1])
+    slopes = xp.exp(as_float(logits) - largest - rest) - as_float(is_true)
+    return _flat(xp.sum(slopes * as_float(dx), axis=-1))
 
 
 def thresholded(scores: Array, threshold: float | None, from_logits: bool | None) -> Array:

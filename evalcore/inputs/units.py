@@ -60,14 +60,14 @@ def arrange(
     placement: Placement, data: Sequence[Array], shape: Shape, given: DesignArguments
 ) -> Checked[Arranged]:
     """Flatten the leading `shape` of the data into entries, and leave the masked ones out."""
-    (flat, design, entries), mask = yield from arrange_with_padding(placement, data, shape, given)
-    return Arranged([mask.fill(x) for x in flat], design, entries)
+    design, entries, mask = yield from design_of(placement, shape, given)
+    return Arranged([mask.apply(as_entries(x, shape)) for x in data], design, entries)
 
 
-def arrange_with_padding(
-    placement: Placement, data: Sequence[Array], shape: Shape, given: DesignArguments
-) -> Checked[tuple[Arranged, Mask]]:
-    """The same, but masked entries that cannot be dropped still hold what the user put there."""
+def design_of(
+    placement: Placement, shape: Shape, given: DesignArguments
+) -> Checked[tuple[Design, Entries, Mask]]:
+    """The design of data whose entries have this `shape`, and the mask to apply to that data."""
     check_choice(given.over, "over", get_args(Over))
     if prod(shape) == 0:
         raise ValueError(f"there are no rows to evaluate: the data has shape {shape}")
@@ -78,10 +78,10 @@ def arrange_with_padding(
         rule = "there are no rows to evaluate: all are masked or ignored"
         yield Check(xp.any(counted), rule, error=AllMaskedError)
         mask = Mask.of(counted)
-    flat = [mask.drop(as_entries(x, shape)) for x in data]
+    count = prod(shape) if mask.kept is None else int(xp.count_nonzero(mask.kept))
     entries = Entries(shape, mask.kept)
-    design = yield from located(_design(placement, flat[0].shape[0], shape, mask, given), entries)
-    return Arranged(flat, design, entries), mask
+    design = yield from located(_design(placement, count, shape, mask, given), entries)
+    return design, entries, mask
 
 
 def as_entries(x: Array, shape: Shape) -> Array:

@@ -12,6 +12,7 @@ from evalcore.inputs import codings, layouts
 from evalcore.inputs.alignment import check_alignment, check_column_order
 from evalcore.inputs.units import as_entries, entry_mask
 from evalcore.metrics.encoding import Options
+from evalcore.metrics.reading import entries_of
 from evalcore.shell.masks import Mask
 from evalcore.shell.placement import Placement, place
 from evalcore.shell.shortcuts import surely
@@ -76,7 +77,7 @@ def _of_entries(
     layout = options.layout
     given = {"truth": truth, "prediction": prediction}
     check_alignment({**given, "mask": mask})
-    arrays = {name: placement.array(value, name) for name, value in given.items()}
+    arrays = {name: placement.convert(value, name) for name, value in given.items()}
     arrays = layouts.classes_last(layout, arrays, options.class_axis, takes_scores)
     label_axis = options.class_axis if layout == "multilabel" else -1
     shape = arrays["truth"].shape[: -1 if layout == "one_hot" else None]
@@ -84,18 +85,17 @@ def _of_entries(
         raise ValueError(f"there are no rows to evaluate: truth has shape {shape}")
     if mask is not None:
         mask = layouts.moved_last(placement.array(mask, "mask"), label_axis, len(shape))
-    data = [as_entries(x, shape) for x in arrays.values()]
 
     def computation() -> Checked[Array]:
         present = None if mask is None else (yield from entry_mask(placement, mask, shape))
         if options.ignore_index is not None:
-            counted = layouts.is_counted(data[0], options.ignore_index)
+            counted = layouts.is_counted(as_entries(arrays["truth"], shape), options.ignore_index)
             present = counted if present is None else present & counted
         if present is not None and surely(~xp.any(present)):
             return as_float(present)
         own = Mask(present=present)
         actual, predicted = (
-            own.isolate(x) if takes_scores and x.ndim == 2 else own.fill(x) for x in data
+            entries_of(x, shape, own, takes_scores, layout) for x in arrays.values()
         )
         losses = yield from own.excusing(loss(actual, predicted, shape, own))
         return losses if present is None else xp.where(present, losses, 0.0)

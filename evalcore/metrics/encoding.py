@@ -82,11 +82,9 @@ Encode: TypeAlias = Callable[[Options, Sequence[Array], Sequence[Array]], Checke
 class Entrywise:
     """An `encode` in which an entry's features and checks depend on no other entry's scores.
 
-    Under `jit` it gets masked rows of class scores as they are, NaN and all, and what it makes of
-    them is thrown away. That saves a copy of a language model's logits.
-
-    Args:
-        encode: The function itself.
+    It gets class scores as they are: in their own dtype, perhaps with several axes of entries
+    before the classes, and under `jit` with any padding, of which its features are thrown away.
+    So a language model's logits are neither copied nor moved between devices.
     """
 
     encode: Encode

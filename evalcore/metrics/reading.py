@@ -10,11 +10,12 @@ from evalcore.inputs import codings, layouts
 from evalcore.inputs.alignment import check_column_order, check_shapes, column_names
 from evalcore.inputs.codings import LabelFacts
 from evalcore.inputs.labels import Classes
+from evalcore.inputs.layouts import Layout
 from evalcore.inputs.units import DesignArguments, as_entries, entry_mask
 from evalcore.metrics.encoding import Encoded, Entrywise
 from evalcore.metrics.metric import Metric
 from evalcore.shell.masks import Mask
-from evalcore.shell.placement import Placement
+from evalcore.shell.placement import Placement, widened
 
 
 class Reading(NamedTuple):
@@ -114,22 +115,19 @@ def without_absent(
 def encode_entries(
     metric: Metric, data: list[Array], models: int, mask: Mask, names: Classes | None, shape: Shape
 ) -> Checked[tuple[Encoded, LabelFacts, Sequence[Array]]]:
-    """From flattened arrays, the models' being last, whose masked entries may hold anything.
+    """From arrays whose leading `shape` indexes the entries, the models' being last.
 
     Returns:
         The features, what the labels show, and the arrays that `encode` got as the truth.
     """
     has_class_scores = metric.takes_scores and not metric.takes_present
     isolates = isinstance(metric.encode, Entrywise) and has_class_scores
-    isolates = isolates and any(x.ndim == 2 for x in data)
-
-    def ready(arrays: Sequence[Array]) -> list[Array]:
-        return [mask.isolate(x) if isolates and x.ndim == 2 else mask.fill(x) for x in arrays]
-
-    given = Reading(metric, ready(data[:-models]), ready(data[-models:]))
+    isolates = isolates and any(x.ndim > len(shape) for x in data)
+    ready = [entries_of(x, shape, mask, isolates, metric.options.layout) for x in data]
+    given = Reading(metric, ready[:-models], ready[-models:])
     read = yield from mask.excusing(_with_class_numbers(given, names))
     if read.shared[0].ndim < given.shared[0].ndim:  # the classes of one-hot padding mean nothing
-        read = read._replace(shared=ready(read.shared))
+        read = read._replace(shared=[mask.fill(x) for x in read.shared])
     facts = yield from _check_codings(read, shape, mask)
     computation = metric.encode(read.metric.options, read.shared, read.models)
     if not isolates:
@@ -140,6 +138,13 @@ def encode_entries(
     filled = {key: mask.fill(x) for key, x in filled.items()}
     each = [tuple(filled[id(x)] for x in features) for features in encoded.models]
     return encoded._replace(models=each), facts, read.shared
+
+
+def entries_of(x: Array, shape: Shape, mask: Mask, isolates: bool, layout: Layout) -> Array:
+    """An array as a formula takes it. One that `isolates` the entries gets class scores whole."""
+    if not isolates or x.ndim == len(shape):
+        return widened(mask.apply(as_entries(x, shape)))
+    return mask.isolate(as_entries(x, shape) if layout == "one_hot" or not shape else x)
 
 
 def _with_class_numbers(given: Reading, names: Classes | None) -> Checked[Reading]:
@@ -183,7 +188,7 @@ def _check_codings(reading: Reading, shape: Shape, mask: Mask) -> Checked[LabelF
         of_models = yield from in_turn(*(codings.facts_of(truth, x, mask) for x in predictions))
     if not classes and not metric.takes_present:
         for scores in models:
-            if scores.ndim == 2:
+            if scores.ndim > 1:
                 yield Conditional(
                     "all_rows", codings.require_counted_from_zero(truth, scores, mask)
                 )

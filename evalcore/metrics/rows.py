@@ -11,7 +11,7 @@ from evalcore.inputs.alignment import check_alignment
 from evalcore.inputs.codings import LabelFacts
 from evalcore.inputs.design import Design
 from evalcore.inputs.layouts import WITH_COLUMNS
-from evalcore.inputs.units import DesignArguments, arrange, arrange_with_padding
+from evalcore.inputs.units import DesignArguments, arrange, design_of
 from evalcore.metrics import reading
 from evalcore.metrics.arguments import by_name, check_pairing, shared_arrays
 from evalcore.metrics.encoding import Encoded, Features
@@ -89,10 +89,10 @@ def encode_models(
     for name, x in converted.items():
         if x.ndim == 0:
             raise ValueError(f"{name} must have one row for each example, got a single number")
-    arrays = {name: widened(x) for name, x in converted.items()}
     if "truth" in (metric.arguments or ()):
-        rows = yield from _with_truth(placement, metric, given, arrays, each, design)
+        rows = yield from _with_truth(placement, metric, given, converted, each, design)
     else:
+        arrays = {name: widened(x) for name, x in converted.items()}
         rows = yield from _without_truth(placement, metric, arrays, len(common), len(each), design)
     epsilons = (placement.epsilon_of(*(converted[x] for x in (*common, *own))) for own in each)
     return rows._replace(epsilons=tuple(epsilons))
@@ -115,9 +115,7 @@ def _with_truth(
     data, counted = yield from reading.without_absent(
         placement, metric, [*moved.values()], shape, arguments.mask
     )
-    (data, design, entries), mask = yield from arrange_with_padding(
-        placement, data, shape, arguments._replace(mask=counted)
-    )
+    design, entries, mask = yield from design_of(placement, shape, arguments._replace(mask=counted))
     encoded, facts, truth = yield from located(
         reading.encode_entries(metric, data, len(each), mask, names, shape), entries
     )

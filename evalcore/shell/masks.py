@@ -41,24 +41,29 @@ class Mask:
             return x
         xp = namespace(x, self.present)
         if is_readable(x, self.present):
-            stand_in = xp.take(
-                x, xp.argmax(xp.astype(self.present, xp.int8), keepdims=True), axis=0
-            )
+            first = xp.argmax(xp.astype(self.present, xp.int8), keepdims=True)
+            stand_in = xp.take(x, first, axis=0)
         else:
             # A sum is taken on each device apart, where indexing would gather all rows onto each.
             index = xp.arange(x.shape[0])
             is_first = index == xp.min(xp.where(self.present, index, x.shape[0]))
-            stand_in = xp.sum(_zero_unless(is_first, x), axis=0, keepdims=True)
+            only_first = xp.where(_along_rows(is_first, x), x, xp.zeros_like(x))
+            stand_in = xp.sum(only_first, axis=0, keepdims=True)
         return xp.where(_along_rows(self.present, x), x, xp.astype(stand_in, x.dtype, copy=False))
 
-    def isolate(self, x: Array) -> Array:
-        """`x` for a formula that takes each entry on its own, and whose results are masked later.
+    def isolate(self, scores: Array) -> Array:
+        """Class scores, for a formula that takes each entry on its own and is masked afterwards.
 
-        A compiled program then makes no copy of `x`. Padding stays as it is, and has no gradient.
+        A compiled program then makes no copy of them. They keep their axes, and padding stays as
+        it is and has no gradient.
         """
-        if self.present is None or is_readable(x, self.present):
-            return self.fill(x)
-        return backend_of(x).with_derivative(_of_present, x, x, self.present) if is_real(x) else x
+        if self.kept is None and self.present is None:
+            return scores
+        if self.present is None or is_readable(scores, self.present):
+            return self.apply(namespace(scores).reshape(scores, (-1, scores.shape[-1])))
+        if not is_real(scores):
+            return scores
+        return backend_of(scores).with_derivative(_of_present, scores, scores, self.present)
 
     def excusing(self, computation: Checked[T]) -> Checked[T]:
         """`computation`, whose checks pass at masked entries, and all pass if all are masked."""
@@ -130,10 +135,6 @@ def _along_rows(flags: Array, x: Array) -> Array:
     return namespace(flags).reshape(flags, (-1,) + (1,) * (x.ndim - 1))
 
 
-def _zero_unless(flags: Array, x: Array) -> Array:
-    xp = namespace(flags, x)
-    return xp.where(_along_rows(flags, x), x, xp.zeros_like(x))
-
-
-def _of_present(dx: Array, x: Array, present: Array) -> Array:
-    return _zero_unless(present, dx)
+def _of_present(dx: Array, scores: Array, present: Array) -> Array:
+    xp = namespace(dx)
+    return xp.where(xp.reshape(present, (*dx.shape[:-1], 1)), dx, xp.zeros_like(dx))

@@ -12,6 +12,7 @@ from scipy import special
 
 import evalcore as ec
 from evalcore import losses, metrics
+from evalcore.backend import load
 from evalcore.extend import Check, Encoded, namespace
 
 RNG = np.random.default_rng(0)
@@ -103,6 +104,33 @@ def test_derivatives_are_those_of_optax_and_zero_in_padding():
         np.testing.assert_allclose(derivatives(f, padded(LOGITS)), wanted, atol=1e-5)
     np.testing.assert_allclose(jax.grad(of_loss)(padded(LOGITS)), wanted[0], atol=1e-6)
     assert not jax.jit(jax.grad(of_loss))(padded(LOGITS), MASK & False).any()
+
+
+@pytest.mark.parametrize("dtype", [jnp.bfloat16, jnp.float16])
+def test_narrow_logits_are_summed_in_float32(dtype):
+    logits = jnp.asarray(10 * LOGITS, dtype)
+
+    def theirs(z):
+        return optax.softmax_cross_entropy_with_integer_labels(z.astype(float), LABELS) @ MASK[1]
+
+    def ours(z):
+        return losses.log_loss(LABELS, z, **LOGIT) @ MASK[1]
+
+    def with_gradient(f):
+        return jax.jit(jax.value_and_grad(lambda z: f(z).sum()))(logits)
+
+    (value, gradient), (expected, slopes) = map(with_gradient, (ours, theirs))
+    assert float(value) == pytest.approx(float(expected), rel=1e-6)
+    assert gradient.dtype == dtype
+    np.testing.assert_allclose(gradient.astype(float), slopes.astype(float), rtol=2**-7, atol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [jnp.bfloat16, jnp.float16, jnp.float32])
+def test_the_highest_of_the_logits_is_numpys(dtype):
+    values = [-np.inf, -300.0, -1.0, -0.5, -0.0, 0.0, 0.25, 7.0, np.inf, np.nan, -np.nan]
+    rows = np.random.default_rng(0).choice(values, size=(2000, 3))
+    found = load("jax").xp.argmax(jnp.asarray(rows, dtype), axis=1)
+    np.testing.assert_array_equal(found, rows.argmax(axis=1))
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

@@ -11,7 +11,7 @@ import evalcore as ec
 from tests.shell.meshes import AUTOMATIC, GATHERS, largest_moved
 
 SHAPE = (8, 128, 32_000)
-ROWS, VOCABULARY = ("d", None, None), (None, None, "d")
+ROWS, TOKENS, VOCABULARY = ("d", None, None), (None, "d", None), (None, None, "d")
 
 LOG_LOSS = ec.metrics.log_loss(from_logits=True)
 PERPLEXITY = ec.metrics.perplexity(from_logits=True, ignore_index=-100)
@@ -47,13 +47,13 @@ ENTRIES = prod(SHAPE[:2])
 COPY = prod(SHAPE)  # the bytes of one device's logits in float32
 
 
-@pytest.mark.parametrize("spec", [ROWS, VOCABULARY], ids=["rows", "vocabulary"])
+@pytest.mark.parametrize("spec", [ROWS, TOKENS, VOCABULARY], ids=["rows", "tokens", "vocabulary"])
 @pytest.mark.parametrize("call", [update, gradient, values])
 def test_sharded_logits_stay_where_they_are(call, spec):
     program = compiled(call, spec, "float32")
-    # Over the vocabulary, each device has to tell the others its best class for each token.
+    # Unless they hold whole rows, the devices have to tell each other a number for each token.
     assert largest_moved(program, GATHERS) <= (ENTRIES // 4 if spec == ROWS else 4 * ENTRIES)
-    assert 0 < largest_moved(program, "all-reduce") <= 4 * ENTRIES or call is gradient
+    assert 0 < largest_moved(program) <= 4 * ENTRIES or call is gradient
     assert program.memory_analysis().temp_size_in_bytes < COPY / 100
 
 

@@ -181,7 +181,7 @@ def _at_most_one_for_two_classes(
     options: Options, shared: Sequence[Array], models: Sequence[Array], *, encode: Encode
 ) -> Checked[Encoded]:
     encoded = yield from encode(options, shared, models)
-    is_binary = models[-1].ndim == 1 or models[-1].shape[1] == 2
+    is_binary = models[-1].ndim == 1 or models[-1].shape[-1] == 2
     return encoded._replace(bounds=(0.0, 1.0)) if is_binary else encoded
 
 

@@ -35,7 +35,7 @@ def binary_outcomes(
         )
     else:
         actual, predicted = yield from per_example.decide(options, truth, prediction)
-        if prediction.ndim == 2:  # they are column numbers
+        if prediction.ndim > 1:  # they are column numbers
             if positive is not None and options.classes is not None:
                 positive = options.classes.index(positive)
             actual, predicted = yield from labels.are_positive(
@@ -94,7 +94,7 @@ def _encode_classes(
         pairs = yield from in_turn(*(per_example.decide(options, shared[0], x) for x in models))
         truth = as_integer(pairs[0][0])
         predicted = [as_integer(own) for _, own in pairs]
-        classes = max(model.shape[1] if model.ndim == 2 else 2 for model in models)
+        classes = max(model.shape[-1] if model.ndim > 1 else 2 for model in models)
     else:
         names = [f"prediction {i + 1}" for i in range(len(models))]
         named = dict(zip(names if len(models) > 1 else ["prediction"], models, strict=True))
@@ -119,7 +119,7 @@ def _labels(options: Options, truth: Array, models: Sequence[Array]) -> Checked[
     if options.decides and models[0].ndim == 1:
         return _sides_of_threshold(options)
     if options.classes is not None or options.decides:
-        return options.classes or tuple(range(models[0].shape[1]))
+        return options.classes or tuple(range(models[0].shape[-1]))
     named = {f"array {i}": x for i, x in enumerate([truth, *models])}
     alike = yield from labels.comparable_labels(**named)
     found = distinct(alike, "under jit, one value for each class needs classes=")

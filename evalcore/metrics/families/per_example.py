@@ -1,6 +1,6 @@
 """The per-example formulas behind `evalcore.losses` and the metrics that average them.
 
-Each takes the options, then vectors of entries, or for class scores a matrix.
+Each takes the options, then vectors of entries, or class scores with a last axis of classes.
 """
 
 from math import inf
@@ -42,7 +42,7 @@ def _margin(options: Options, truth: Array, score: Array) -> Checked[Array]:
 def hinge(options: Options, truth: Array, prediction: Array) -> Checked[Array]:
     """For many classes, that of Crammer and Singer (2001)."""
     xp = namespace(prediction)
-    score = yield from numbers(prediction, "prediction")
+    score = yield from numbers(scores.as_rows(prediction), "prediction")
     if score.ndim == 1:
         return xp.maximum(1 - (yield from _margin(options, truth, score)), 0.0)
     column = yield from true_column(truth, score, options.classes)
@@ -56,7 +56,7 @@ def log_loss(options: Options, truth: Array, prediction: Array) -> Checked[Array
     if truth.ndim == 2:
         return (yield from _cross_entropy(options, truth, prediction))
     if options.from_logits:
-        if prediction.ndim == 2:
+        if prediction.ndim > 1:
             column = yield from true_column(truth, prediction, options.classes)
             return (yield from scores.softmax_loss(prediction, column))
         margin = yield from _margin(options, truth, (yield from scores.as_scores(prediction)))
