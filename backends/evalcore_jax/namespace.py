@@ -3,9 +3,44 @@
 from functools import partial
 
 import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from evalcore_jax.derivatives import with_derivative
 
 matmul = partial(jnp.matmul, precision="highest")
 vecdot = partial(jnp.vecdot, precision="highest")
+
+
+def any(x: ArrayLike, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+    """On a CPU, XLA compiles up to five kernels to reduce Booleans, and none to reduce bytes."""
+    flags = jnp.asarray(x, bool).astype(jnp.uint8)
+    return jnp.max(flags, axis=axis, keepdims=keepdims, initial=0) > 0
+
+
+def all(x: ArrayLike, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+    return ~any(~jnp.asarray(x, bool), axis, keepdims)
+
+
+def argmax(x: ArrayLike, axis: int | None = None, keepdims: bool = False) -> Array:
+    """Of floats by their bits, since on a CPU XLA vectorises it for integers alone."""
+    x = jnp.asarray(x)
+    if jnp.issubdtype(x.dtype, jnp.floating) and x.itemsize > 1:
+        bits = x.view(f"int{8 * x.itemsize}")
+        highest = np.iinfo(bits.dtype).max
+        size = bits & highest  # which rises with the magnitude, and for NaN lies beyond infinity
+        is_nan = size > np.asarray(np.inf, x.dtype).view(bits.dtype)
+        x = jnp.where(is_nan, highest, jnp.where(bits < 0, -size, size))
+    return jnp.argmax(x, axis, keepdims=keepdims)
+
+
+def take_along_axis(x: Array, indices: Array, axis: int = -1) -> Array:
+    """Of 16-bit floats by their bits, since on a CPU XLA would widen the whole array first."""
+    if x.dtype not in (jnp.bfloat16, jnp.float16):
+        return jnp.take_along_axis(x, indices, axis)
+    taken = jnp.take_along_axis(x.view(jnp.uint16), indices, axis).view(x.dtype)
+    return with_derivative(lambda dx, _, at: jnp.take_along_axis(dx, at, axis), taken, x, indices)
 
 
 def __getattr__(name: str) -> object:

@@ -57,9 +57,8 @@ def test_sharded_logits_stay_where_they_are(call, spec):
     assert program.memory_analysis().temp_size_in_bytes < COPY / 100
 
 
-def test_bfloat16_logits_are_widened_once_at_most():
-    """XLA widens them before it sums, with or without a mask."""
-    assert compiled(update, ROWS, "bfloat16").memory_analysis().temp_size_in_bytes < 1.01 * COPY
+def test_bfloat16_logits_are_not_copied_to_be_widened():
+    assert compiled(update, ROWS, "bfloat16").memory_analysis().temp_size_in_bytes < COPY / 100
 
 
 def test_a_users_metric_gathers_none_either():
