@@ -13,7 +13,7 @@ raises at the first check that fails or, under `jit`, makes the result NaN.
 What shapes and options decide is known even under `jit`, so those faults are plain exceptions.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from evalcore.base.types import Array, Shape
@@ -83,12 +83,22 @@ def in_turn(*computations: Checked[T]) -> Checked[list[T]]:
     return results
 
 
-def located(computation: Checked[T], entries: Entries) -> Checked[T]:
-    """`computation`, whose checks are about these flattened `entries`."""
+def revised(
+    computation: Checked[T], revise: Callable[[Check | Conditional], Check | Conditional]
+) -> Checked[T]:
+    """`computation`, with `revise` applied to each of its checks."""
     while True:
         try:
             check = next(computation)
         except StopIteration as finished:
             result: T = finished.value
             return result
-        yield check._replace(entries=entries) if isinstance(check, Check) else check
+        yield revise(check)
+
+
+def located(computation: Checked[T], entries: Entries) -> Checked[T]:
+    """`computation`, whose checks are about these flattened `entries`."""
+    return revised(
+        computation,
+        lambda check: check._replace(entries=entries) if isinstance(check, Check) else check,
+    )

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from evalcore.backend import backend_of
 from evalcore.base.arrays import as_integer, bincount, is_real, namespace, segment_sum
-from evalcore.base.checks import Checked, Conditional
+from evalcore.base.checks import Check, Checked, Conditional, revised
 from evalcore.base.types import Array
 from evalcore.shell.facts import fact, in_program
 from evalcore.shell.numbering import factorize
@@ -67,22 +67,19 @@ class Mask:
 
     def excusing(self, computation: Checked[T]) -> Checked[T]:
         """`computation`, whose checks pass at masked entries, and all pass if all are masked."""
-        if self.present is None:
-            return (yield from computation)
-        xp = namespace(self.present)
-        while True:
-            try:
-                check = next(computation)
-            except StopIteration as finished:
-                result: T = finished.value
-                return result
+        present = self.present
+        if present is None:
+            return computation
+        xp = namespace(present)
+
+        def excused(check: Check | Conditional) -> Check | Conditional:
             if isinstance(check, Conditional):
-                yield check._replace(checks=self.excusing(check.checks))
-                continue
+                return check._replace(checks=self.excusing(check.checks))
             ok = xp.asarray(check.ok)
-            is_of_entries = ok.shape[:1] == self.present.shape
-            matters = _along_rows(self.present, ok) if is_of_entries else xp.any(self.present)
-            yield check._replace(ok=ok | ~matters)
+            matters = _along_rows(present, ok) if ok.shape[:1] == present.shape else xp.any(present)
+            return check._replace(ok=ok | ~matters)
+
+        return revised(computation, excused)
 
     def count(self, flags: Array) -> Array:
         """How many of the `flags` are set, in entries that count."""
