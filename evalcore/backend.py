@@ -28,6 +28,9 @@ class Random(Protocol):
     def integers(self, key: Key, high: Array | int, shape: Shape) -> Array:
         """Uniform integers in `[0, high)`."""
 
+    def salts(self, key: Key, count: int) -> Array:
+        """A few integers in `[0, 2^31)` to key a hash with. They may be just a hash of the key."""
+
     def bytes(self, key: Key, shape: Shape) -> Array:
         """Uniform integers of dtype uint8."""
 

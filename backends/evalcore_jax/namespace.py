@@ -1,6 +1,7 @@
 """JAX's namespace, with full precision in products. A GPU would otherwise keep only 10 bits."""
 
 from functools import partial
+from typing import TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
@@ -9,18 +10,27 @@ from jax.typing import ArrayLike
 
 from evalcore_jax.derivatives import with_derivative
 
+Axis: TypeAlias = int | tuple[int, ...] | None
+
 matmul = partial(jnp.matmul, precision="highest")
 vecdot = partial(jnp.vecdot, precision="highest")
 
 
-def any(x: ArrayLike, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+def any(x: ArrayLike, axis: Axis = None, keepdims: bool = False) -> Array:
     """On a CPU, XLA compiles up to five kernels to reduce Booleans, and none to reduce bytes."""
     flags = jnp.asarray(x, bool).astype(jnp.uint8)
     return jnp.max(flags, axis=axis, keepdims=keepdims, initial=0) > 0
 
 
-def all(x: ArrayLike, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+def all(x: ArrayLike, axis: Axis = None, keepdims: bool = False) -> Array:
     return ~any(~jnp.asarray(x, bool), axis, keepdims)
+
+
+def count_nonzero(x: ArrayLike, axis: Axis = None, keepdims: bool = False) -> Array:
+    """As floats while they count exactly, since a sum of those needs no kernel either."""
+    flags = jnp.asarray(x, bool)
+    dtype = jnp.float32 if flags.size <= 2**24 else int
+    return jnp.sum(flags.astype(dtype), axis=axis, keepdims=keepdims).astype(int)
 
 
 def argmax(x: ArrayLike, axis: int | None = None, keepdims: bool = False) -> Array:

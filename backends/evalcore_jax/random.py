@@ -79,6 +79,15 @@ def integers(key: Array, high: Array | int, shape: Shape) -> Array:
     return (_words(key, shape) % jnp.asarray(high, jnp.uint32)).astype(int)
 
 
+def salts(key: Array, count: int) -> Array:
+    """Multiplied and shifted, since a generator takes a tenth of a second to compile."""
+    mixed = jnp.arange(1, count + 1, dtype=jnp.uint32)
+    for word in (*jax.random.key_data(key), np.uint32(0), np.uint32(0)):
+        mixed = (mixed ^ word) * np.uint32(0x9E3779B1)
+        mixed = mixed ^ (mixed >> 15)
+    return (mixed >> 1).astype(int)
+
+
 def bytes(key: Array, shape: Shape) -> Array:
     words = _words(key, (ceil_div(prod(shape), 4),))
     return jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(-1)[: prod(shape)].reshape(shape)

@@ -62,6 +62,9 @@ class NumpyRandom:
             drawn.flat[at] = np.where(low_words[at] < 2**32 % own, again, drawn.flat[at])
         return self.xp.asarray(drawn)
 
+    def salts(self, key: Key, count: int) -> Array:
+        return self.integers(key, 2**31, (count,))
+
     def bytes(self, key: Key, shape: Shape) -> Array:
         return self.xp.asarray(_bytes(key, prod(shape)).reshape(shape))
 

@@ -202,7 +202,7 @@ def bisect(is_past: Callable[[Array], Array], low: Array, high: Array) -> Array:
     backend = backend_of(low, high)
     xp = backend.xp
     low, high = xp.broadcast_arrays(low, high)
-    fractions = xp.reshape(as_float(xp.arange(1, 16)) / 16, (-1,) + (1,) * low.ndim)
+    fractions = xp.reshape(as_float(np.arange(1, 16) / 16, low), (-1,) + (1,) * low.ndim)
 
     def narrow(bracket: tuple[Array, Array]) -> tuple[Array, Array]:
         start, span = bracket

@@ -22,7 +22,7 @@ def tango(only_a: Array, only_b: Array, n: Array, alpha: Array) -> Limits:
     z = critical(alpha)
     # The upper limit is the lower one with A and B exchanged.
     won = xp.stack([only_a, only_b]) / n
-    lost = xp.stack([only_b, only_a]) / n
+    lost = xp.flip(won, axis=0)
 
     def is_inside(delta: Array) -> Array:
         # The maximum likelihood estimate of `lost`, given delta, solves a quadratic.

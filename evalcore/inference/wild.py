@@ -6,6 +6,7 @@ permutation test, and its inverse lies between quantiles of the means of the fli
 """
 
 from math import nan
+from types import EllipsisType
 
 from evalcore.backend import backend_of
 from evalcore.base.arrays import as_float, as_integer, clip, epsilon, ratio
@@ -50,18 +51,21 @@ def sign_flip_test(estimand: Estimand, alternative: Alternative) -> PValue:
     models, flips = sums.shape
     rounding = 4 * epsilon(sums) * xp.max(xp.abs(sums), axis=1, keepdims=True)
 
-    def upper_tails(model: Array) -> Array:
+    def upper_tails(model: tuple[Array | slice | EllipsisType | None, ...]) -> Array:
         """Against each other model, the fraction of flips whose gap is as high as the true one."""
-        gaps = sums[model, :] - sums
+        gaps = sums[model] - sums
         # Decimals in float32 that tie on paper differ by far more than the sums' own rounding.
-        tie = 1e-5 * xp.max(xp.abs(gaps), axis=1, keepdims=True) + rounding[model, :] + rounding
-        count = as_float(xp.count_nonzero(gaps >= gaps[:, :1] - tie, axis=1))
+        tie = 1e-5 * xp.max(xp.abs(gaps), axis=-1, keepdims=True) + rounding[model] + rounding
+        count = as_float(xp.count_nonzero(gaps >= gaps[..., :1] - tie, axis=-1))
         if design.unit is not None:  # other flips that tie count half, as in McNemar's mid-p
-            above = as_float(xp.count_nonzero(gaps > gaps[:, :1] + tie, axis=1))
+            above = as_float(xp.count_nonzero(gaps > gaps[..., :1] + tie, axis=-1))
             count = (count + above + 1) / 2
         return count / flips
 
-    tails = backend_of(sums).map(upper_tails, models, models * flips)
+    if models == 2:  # both at once, since a loop only saves memory and takes long to compile
+        tails = upper_tails((slice(None), None, ...))
+    else:
+        tails = backend_of(sums).map(lambda i: upper_tails((i, ...)), models, models * flips)
     of_pairs = estimand.contrast.of_pairs
     p_value = sided(of_pairs(tails), of_pairs(tails.T), alternative)
     is_exact = enumerates(design.size, None, estimand.analysis.resampling.resamples)

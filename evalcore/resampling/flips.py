@@ -69,9 +69,9 @@ def _codes(backend: Backend, key: Key, units: int, bits: int) -> Array:
         return backend.random.integers(key, 2**bits, (units,))
     # A random mixing function, each step of which is one-to-one, so that nothing is sorted.
     codes = backend.xp.arange(units)
-    drawn = backend.random.integers(key, 2**bits, (MIXING_ROUNDS, 2))
-    for step in range(MIXING_ROUNDS):
-        codes = (codes * (drawn[step, 0] | 1) + drawn[step, 1]) & (2**bits - 1)
+    salts = backend.xp.unstack(backend.random.salts(key, 2 * MIXING_ROUNDS))
+    for factor, offset in zip(salts[::2], salts[1::2], strict=True):
+        codes = (codes * (factor | 1) + offset) & (2**bits - 1)
         codes = codes ^ (codes >> ceil_div(bits, 2))
     return codes
 

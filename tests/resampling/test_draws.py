@@ -210,14 +210,15 @@ def test_few_units_get_distinct_codes(backend, units, bits):
     assert 0 <= codes.min() <= codes.max() < 2**bits
 
 
-def test_the_codes_keep_no_trace_of_periodic_rows(rng):
+def test_the_codes_keep_no_trace_of_periodic_rows(backend, rng):
     """The p-value varies as little with them as with codes that are truly shuffled."""
-    engine, values = load("numpy"), np.resize([1.0, -1.0, 2.0, -2.0], 1000) + 0.095
+    engine, values = load(backend), np.resize([1.0, -1.0, 2.0, -2.0], 1000) + 0.095
     signs = linalg.hadamard(1024)
 
     def spread(each):
         sums = np.abs([np.bincount(codes, values, 1024) for codes in each] @ signs)
         return np.std(np.mean(sums >= sums[:, :1] - 1e-9, axis=1))
 
-    mixed = (flips._codes(engine, engine.random.key(seed), 1000, 10) for seed in range(400))
+    codes_of = engine.compile(lambda key: flips._codes(engine, key, 1000, 10))
+    mixed = (np.asarray(codes_of(engine.random.key(seed))) for seed in range(400))
     assert spread(mixed) < 1.2 * spread(rng.permutation(1024)[:1000] for _ in range(400))
