@@ -153,11 +153,11 @@ METRICS = [
 ]
 
 
-def outcome(call):
+def outcome(call, *other_refusals):
     """The value, or the message of a refusal."""
     try:
         return np.asarray(call())
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, *other_refusals) as error:
         return error
 
 
@@ -185,7 +185,8 @@ def test_equal_values_or_clear_refusals(draw):
             if kind not in given:
                 continue
             with warnings.catch_warnings(action="ignore"):
-                expected = outcome(partial(theirs, truth, given[kind], sample_weight=weights))
+                reference = partial(theirs, truth, given[kind], sample_weight=weights)
+                expected = outcome(reference, IndexError)  # as scikit-learn 1.7 may raise
             # scikit-learn's log loss reads any matrix as one-hot.
             layout = "one_hot" if kind == "chances" and TARGETS[draw] else TARGETS[draw]
             for each in {None, layout}:
